@@ -1,0 +1,5 @@
+"""Regularized least squares on plain arrays, and the rules that choose its parameters."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

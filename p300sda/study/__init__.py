@@ -1,0 +1,5 @@
+"""From trials and a pipeline to results, spelled text and saved models."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
