@@ -1,0 +1,4 @@
+from .results import Fit as Fit
+from .results import Recording as Recording
+from .results import Results as Results
+from .results import load_results as load_results
