@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import reduce, wraps
+from threading import RLock
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -16,6 +18,9 @@ from p300sda.errors import InputError
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+# Where held-out trials carry nearly all of a feature's variance, subtracting them would leave only rounding.
+_LEAST_SHARE = 1e-3
+
 
 def shared(
     compute: Callable[Concatenate[TrainingSet, Arguments], Result],
@@ -25,8 +30,9 @@ def shared(
     @wraps(compute)
     def cached(training: TrainingSet, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         key = (compute, args, tuple(kwargs.items()))
-        if key not in training.cache:
-            training.cache[key] = compute(training, *args, **kwargs)
+        with training.lock:
+            if key not in training.cache:
+                training.cache[key] = compute(training, *args, **kwargs)
         return training.cache[key]
 
     return cached
@@ -43,6 +49,9 @@ class TrainingSet:
     trial_shape: tuple[int, ...]  # (features,) or (channels, times)
     whole: TrainingSet | None = None
     cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    lock: RLock = field(
+        default_factory=RLock, repr=False
+    )  # folds in several threads ask for the whole's moments
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2 or self.counts.min() == 0:
@@ -51,7 +60,8 @@ class TrainingSet:
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike) -> TrainingSet:
         """From finite trials, (trials, features) or (trials, channels, times), and their labels."""
-        trials = np.ascontiguousarray(X, dtype=np.float64)
+        trials = np.ascontiguousarray(X, dtype=np.float64).view()
+        trials.flags.writeable = False  # the caller's trials are safe, and the kernels have one signature
         classes, labels = np.unique(y, return_inverse=True)
         return cls(trials.reshape(len(trials), -1), labels, np.arange(len(trials)), classes, trials.shape[1:])
 
@@ -80,20 +90,51 @@ class TrainingSet:
 
     @property
     @shared
-    def class_means(self) -> Floats:
-        """(classes, features)."""
-        return np.stack([self.X[self.labels == label].mean(axis=0) for label in range(len(self.classes))])
+    def extent(self) -> tuple[Floats, Floats, Floats]:
+        """Each feature's least and greatest value, and its class means, from one pass over the trials."""
+        from p300sda.classifiers.passes import extent  # numba is slow to import
+
+        return extent(self.pool, self.pool_labels, self.rows, self.counts)
 
     @property
+    def class_means(self) -> Floats:
+        """(classes, features)."""
+        return self.extent[2]
+
+    @property
+    @shared
     def mean(self) -> Floats:
-        return self.counts @ self.class_means / self.n
+        """Exact for a flat feature, so that centring leaves zeros."""
+        first = self.class_means[0]
+        return first + self.counts @ (self.class_means - first) / self.n
 
     @property
     @shared
     def scatter(self) -> Floats:
         """(features, features): X'X of the centred trials."""
-        centred = self.X - self.mean
-        return centred.T @ centred
+        whole = self.whole
+        if whole is not None and 2 * self.n > whole.n:
+            held_out = np.setdiff1d(whole.rows, self.rows, assume_unique=True)
+            removed = np.concatenate([self.pool[held_out], self.mean[None]])
+            removed -= whole.mean
+            removed[-1] *= np.sqrt(self.n)  # moves the centre from the whole's mean to ours
+            scatter = removed.T @ removed
+            np.subtract(whole.scatter, scatter, out=scatter)
+            if np.all(scatter.diagonal() >= _LEAST_SHARE * whole.scatter.diagonal()):
+                return scatter
+        return self._summed_scatter()
+
+    def _summed_scatter(self) -> Floats:
+        from p300sda.classifiers.passes import centre
+
+        # In blocks, so that the centred trials are never held whole.
+        p = self.pool.shape[1]
+        blocks = np.array_split(self.rows, -(-self.n // max(1024, 2 * p)))
+        buffer = np.empty((len(blocks[0]), p))
+        products = (
+            block.T @ block for block in (centre(self.pool, rows, self.mean, buffer) for rows in blocks)
+        )
+        return reduce(operator.iadd, products)
 
     @property
     @shared

@@ -1,0 +1,62 @@
+"""GSDA's penalty weights, from how far apart each feature's class distributions lie (Peterson et al. 2017)."""
+
+from itertools import combinations
+
+import numpy as np
+
+from p300sda.arrays import Booleans, Floats
+from p300sda.classifiers.training import TrainingSet, shared
+
+BINS = 100
+_EPS = np.finfo(float).eps
+_LEAST_OVERLAP = 0.1  # share of the trials that must lie in shared bins for a histogram to be believed
+_ROUNDING = 1e-12
+_MAX_DIVERGENCE = 1e3
+
+
+@shared
+def kl_divergence(training: TrainingSet) -> Floats:
+    """Each feature's symmetric Kullback-Leibler divergence, averaged over the pairs of classes.
+
+    Histograms say nothing where the classes share almost no bin, or just one. That happens to the best
+    features (which separate the classes) as to the worst (one huge outlier), so there a Gaussian estimate
+    stands in, no lower than the least divergence measured. A flat feature gets that least value.
+    """
+    from p300sda.classifiers.passes import histograms, shared_bin_divergence  # numba is slow to import
+
+    low, high, _ = training.extent
+    # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
+    per_unit = BINS * (1 + _ROUNDING) / np.where(high > low, high - low, np.inf)
+    counts = histograms(
+        training.pool, training.pool_labels, training.rows, len(training.classes), low, per_unit, BINS
+    )
+    logs = np.log(np.arange(training.counts.max() + 1).clip(min=1))
+    by_pair = []
+    for pair in combinations(range(len(counts)), 2):
+        divergence, overlap = shared_bin_divergence(counts[pair[0]], counts[pair[1]], logs)
+        measured = (divergence > _ROUNDING) & (overlap >= _LEAST_OVERLAP * training.counts[list(pair)].sum())
+        if not measured.all():
+            least = divergence[measured].min() if measured.any() else _ROUNDING
+            divergence[~measured] = _gaussian_divergence(training, pair, ~measured).clip(
+                least, _MAX_DIVERGENCE
+            )
+        by_pair.append(divergence)
+    return np.mean(by_pair, axis=0)
+
+
+def _gaussian_divergence(training: TrainingSet, pair: tuple[int, int], features: Booleans) -> Floats:
+    """Half the squared distance between the class means, in pooled variances."""
+    values = training.pool[np.ix_(training.rows, features)] - training.mean[features]
+    first, second = (values[training.labels == label] for label in pair)
+    variance = np.average([first.var(axis=0), second.var(axis=0)], axis=0, weights=[len(first), len(second)])
+    distance = (first.mean(axis=0) - second.mean(axis=0)) ** 2 / 2
+    return np.divide(distance, variance + _EPS * distance, out=np.zeros_like(distance), where=distance > 0)
+
+
+def penalty_weights(divergence: Floats) -> tuple[Floats, Floats]:
+    """The l1 and l2 weights d1 and d2: the further apart the classes, the lighter the penalty."""
+    shifted = divergence + _EPS
+    d2 = np.exp(np.log(shifted).mean()) / shifted
+    spread = np.ptp(d2)
+    share = (d2.max() - d2) / spread if spread > _ROUNDING else np.zeros_like(d2)
+    return 1 - share + share * d2, d2

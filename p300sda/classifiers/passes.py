@@ -1,0 +1,75 @@
+"""Compiled passes over some rows of a pool of trials, none of which copies the pool."""
+
+import numpy as np
+
+from p300sda.arrays import Floats, Integers
+from p300sda.jit import kernel
+
+
+@kernel
+def extent(pool: Floats, labels: Integers, rows: Integers, counts: Integers) -> tuple[Floats, Floats, Floats]:
+    """Each feature's least value, greatest value and class means."""
+    origin = pool[rows[0]].copy()  # sums about a typical trial lose nothing to a DC offset
+    low, high, sums = origin.copy(), origin.copy(), np.zeros((len(counts), len(origin)))
+    for row in rows:
+        trial, total = pool[row], sums[labels[row]]
+        for j in range(len(origin)):
+            value = trial[j]
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+            total[j] += value - origin[j]
+    for label in range(len(counts)):
+        for j in range(len(origin)):
+            sums[label, j] = origin[j] + sums[label, j] / counts[label]
+    return low, high, sums
+
+
+@kernel
+def centre(pool: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats:
+    """pool[rows] - mean, written into the start of `buffer`."""
+    for i in range(len(rows)):
+        trial, out = pool[rows[i]], buffer[i]
+        for j in range(len(mean)):
+            out[j] = trial[j] - mean[j]
+    return buffer[: len(rows)]
+
+
+@kernel
+def histograms(
+    pool: Floats, labels: Integers, rows: Integers, classes: int, low: Floats, per_unit: Floats, bins: int
+) -> Integers:
+    """(classes, features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed."""
+    p = len(low)
+    counts = np.zeros((classes, p * bins), np.int32)
+    places = np.empty(p, np.uint32)
+    for row in rows:
+        trial, tally = pool[row], counts[labels[row]]
+        for j in range(p):
+            places[j] = np.int32(j * bins) + min(
+                np.int32((trial[j] - low[j]) * per_unit[j]), np.int32(bins - 1)
+            )
+        for j in range(p):
+            tally[places[j]] += 1
+    return counts.reshape(classes, p, bins)
+
+
+@kernel
+def shared_bin_divergence(first: Integers, second: Integers, logs: Floats) -> tuple[Floats, Floats]:
+    """Each feature's symmetric KL divergence over the bins that both classes occupy, and the trials there.
+
+    `logs[k]` is log k. Renormalising shifts every log ratio alike, which cancels in the symmetric sum.
+    """
+    divergence, overlap = np.zeros(len(first)), np.zeros(len(first))
+    for j in range(len(first)):
+        total_a = total_b = ratio_a = ratio_b = 0.0
+        for k in range(first.shape[1]):
+            a, b = first[j, k], second[j, k]
+            if a > 0 and b > 0:
+                ratio = logs[a] - logs[b]
+                total_a += a
+                total_b += b
+                ratio_a += a * ratio
+                ratio_b += b * ratio
+        if total_a > 0:
+            divergence[j], overlap[j] = (ratio_a / total_a - ratio_b / total_b) / 2, total_a + total_b
+    return divergence, overlap

@@ -1,0 +1,213 @@
+"""The compiled steps of LARS-EN. `lars.py` states the problem and drives them.
+
+With M the penalised Gram matrix and A the active set, one array `factor` of |A| rows holds everything:
+R in the active columns, where R'R = inverse(M[A, A]), and R M[A, j] in each inactive column j. Adding a
+feature appends a row and dropping one reflects a row away, so no step solves a triangular system, and the
+diagonal and determinant of inverse(M) follow from that one row.
+"""
+
+import numpy as np
+
+from p300sda.arrays import Floats, Integers
+from p300sda.jit import kernel
+
+# Rows of `state`. SLOPE is the change per unit of level: of the weight if active, else of the correlation.
+COEF, CORRELATION, SLOPE, SIGN, INVERSE_DIAGONAL, COLLINEAR, REACH, ROW, SCRATCH = range(9)
+# Columns of `knots`. The last five describe the active set of the segment that ends at the knot.
+LEVEL, L1, L2, FIT, SIZE, DF, TRACE_INVERSE, LOG_DET, LOG_WEIGHTS = range(9)
+# Why `advance` returned
+FULL, NEEDS_ROW, L1_BOUND, FEATURE_LIMIT, PATH_END = range(5)
+
+# Tolerances are relative, so the path is the same in any unit.
+_COLLINEAR = 1e-11  # share of a column's squared length that must lie outside the active span
+_TIED = 1e-11
+
+
+@kernel
+def advance(
+    gram_rows: Floats,
+    slots: Integers,
+    target_correlation: Floats,
+    d1: Floats,
+    d2: Floats,
+    lambda2: float,
+    l1_bound: float,
+    max_features: int,
+    state: Floats,
+    factor: Floats,
+    now: Floats,
+    knots: Floats,
+    coefs: Floats,
+    count: int,
+) -> tuple[int, int]:
+    """Follow the path from the point `now`, filling `knots` and `coefs` from row `count`.
+
+    Returns the new count and the reason. After FULL or NEEDS_ROW, a further call carries on.
+    """
+    coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
+    while count < len(knots):
+        feature, step, l1_rate = _next_event(state, d1, now[LEVEL])
+        size, ending = int(now[SIZE]), FULL
+        if step >= now[LEVEL] * (1 - _TIED):
+            step, ending = now[LEVEL], PATH_END
+        if now[L1] + step * l1_rate >= l1_bound:
+            step, ending = (l1_bound - now[L1]) / l1_rate, L1_BOUND
+        entering = ending == FULL and sign[feature] == 0
+        pivot = 0.0
+        if ending == FULL:
+            if slots[feature] < 0:
+                return count, NEEDS_ROW
+            if entering:
+                diagonal = gram_rows[slots[feature], feature] + lambda2 * d2[feature]
+                pivot = diagonal - _take_column(factor, size, feature, state[SCRATCH])
+                if pivot <= _COLLINEAR * diagonal:
+                    state[COLLINEAR, feature] = 1
+                    continue
+                if size == max_features:
+                    ending = FEATURE_LIMIT
+                elif size == len(factor):
+                    return count, FULL
+
+        for j in range(len(coef)):
+            move = step * slope[j]
+            coef[j] += move if sign[j] != 0 else 0.0
+            correlation[j] -= move if sign[j] == 0 else 0.0
+        now[LEVEL] -= step
+        if ending == FULL and not entering:
+            coef[feature] = 0.0
+        if step > 0:
+            _measure(state, target_correlation, d1, d2, lambda2, now)
+            for j in range(len(now)):
+                knots[count, j] = now[j]
+            for j in range(len(coef)):
+                coefs[count, j] = coef[j]
+            count += 1
+        if ending != FULL:
+            return count, ending
+
+        if entering:
+            _add(state, factor, size, feature, pivot, gram_rows[slots[feature]], d1[feature])
+        else:
+            pivot = _drop(state, factor, size, feature, gram_rows[slots[feature]], d1[feature], now[LEVEL])
+        change = 1.0 if entering else -1.0
+        now[SIZE] += change
+        now[LOG_DET] += change * np.log(pivot)
+        now[LOG_WEIGHTS] += change * np.log(d2[feature])
+    return count, FULL
+
+
+@kernel
+def _next_event(state: Floats, d1: Floats, level: float) -> tuple[int, float, float]:
+    """The feature that next enters or leaves, the fall in level until then, and the l1 norm's growth rate."""
+    coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
+    collinear, reach = state[COLLINEAR], state[REACH]
+    l1_rate = 0.0
+    for j in range(len(coef)):
+        # The bound that a correlation meets first is on the side where it would end up at level 0.
+        side = 1.0 if correlation[j] - level * slope[j] > 0 else -1.0
+        active = sign[j] != 0
+        gap = sign[j] * coef[j] if active else level * d1[j] - side * correlation[j]
+        rate = -sign[j] * slope[j] if active else d1[j] - side * slope[j]
+        least_rate = 0.0 if active else _TIED * d1[j]
+        distance = (gap if gap > 0 else 0.0) / rate
+        reach[j] = distance if (rate > least_rate) & (collinear[j] == 0) else np.inf
+        l1_rate += d1[j] * sign[j] * slope[j]
+    first, step = 0, np.inf
+    for j in range(len(coef)):
+        if reach[j] < step:
+            first, step = j, reach[j]
+    return first, step if step > _TIED * level else 0.0, l1_rate
+
+
+@kernel
+def _measure(
+    state: Floats, target_correlation: Floats, d1: Floats, d2: Floats, lambda2: float, now: Floats
+) -> None:
+    coef, inverse_diagonal = state[COEF], state[INVERSE_DIAGONAL]
+    l1 = l2 = fit = trace = weighted_trace = 0.0
+    for j in range(len(coef)):
+        l1 += d1[j] * abs(coef[j])
+        l2 += d2[j] * coef[j] * coef[j]
+        fit += target_correlation[j] * coef[j]
+        trace += inverse_diagonal[j]
+        weighted_trace += d2[j] * inverse_diagonal[j]
+    now[L1], now[L2], now[FIT], now[TRACE_INVERSE] = l1, l2, fit, trace
+    now[DF] = now[SIZE] - lambda2 * weighted_trace
+
+
+@kernel
+def _add(
+    state: Floats, factor: Floats, size: int, feature: int, pivot: float, gram_row: Floats, weight: float
+) -> None:
+    """Append the feature's row. SCRATCH holds its column of `factor`."""
+    slope, sign, inverse_diagonal, row = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL], state[ROW]
+    _combine_rows(factor, size, state[SCRATCH], row)
+    for i in range(size):
+        factor[i, feature] = 0.0
+    scale = 1 / np.sqrt(pivot)
+    sign[feature] = 1.0 if state[CORRELATION, feature] > 0 else -1.0
+    gain = (weight * sign[feature] - slope[feature]) * scale
+    slope[feature], row[feature] = 0.0, -1.0
+    new_row = factor[size]
+    for j in range(len(row)):
+        value = ((gram_row[j] if sign[j] == 0 else 0.0) - row[j]) * scale
+        new_row[j] = value
+        slope[j] += gain * value
+        inverse_diagonal[j] += value * value * abs(sign[j])
+
+
+@kernel
+def _drop(
+    state: Floats, factor: Floats, size: int, feature: int, gram_row: Floats, weight: float, level: float
+) -> float:
+    """Reflect all of the feature's column into the last row, and discard that row. Returns its pivot."""
+    slope, sign, inverse_diagonal = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL]
+    row, column, active_gram = state[ROW], state[SCRATCH], state[REACH]
+    length = np.sqrt(_take_column(factor, size, feature, column))
+    for i in range(size):
+        column[i] /= length
+    _combine_rows(factor, size, column, row)
+    gain, bound = slope[feature] / length, weight * sign[feature]
+    sign[feature] = 0.0
+    last = factor[size - 1]
+    side, damping = 1.0 if column[size - 1] >= 0 else -1.0, 1 / (1 + abs(column[size - 1]))
+    for j in range(len(row)):
+        slope[j] -= gain * row[j]
+        inverse_diagonal[j] = (inverse_diagonal[j] - row[j] * row[j]) * abs(sign[j])
+        row[j] = (row[j] + side * last[j]) * damping
+        active_gram[j] = gram_row[j] * abs(sign[j])
+        state[COLLINEAR, j] = 0.0
+    for i in range(size - 1):
+        kept, share, projection = factor[i], column[i], 0.0
+        for j in range(len(row)):
+            value = kept[j] - share * row[j]
+            kept[j] = value
+            projection += value * active_gram[j]
+        kept[feature] = projection
+    slope[feature], state[CORRELATION, feature] = bound - gain / length, bound * level
+    return 1 / (length * length)
+
+
+@kernel
+def _take_column(factor: Floats, size: int, feature: int, out: Floats) -> float:
+    """Copy a column, and return its squared length."""
+    total = 0.0
+    for i in range(size):
+        out[i] = factor[i, feature]
+        total += out[i] * out[i]
+    return total
+
+
+@kernel
+def _combine_rows(factor: Floats, size: int, weights: Floats, out: Floats) -> None:
+    """out = weights[:size] @ factor[:size], four rows a pass so that `out` is stored less often."""
+    for j in range(len(out)):
+        out[j] = 0.0
+    for i in range(0, size - 3, 4):
+        a, b, c, d = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for j in range(len(out)):
+            out[j] += a * factor[i, j] + b * factor[i + 1, j] + c * factor[i + 2, j] + d * factor[i + 3, j]
+    for i in range(size - size % 4, size):
+        a = weights[i]
+        for j in range(len(out)):
+            out[j] += a * factor[i, j]
