@@ -1,0 +1,80 @@
+"""report.html: one file, with no script and nothing to fetch."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from p300sda.report import canvas, gallery, markup, tables
+from p300sda.report.headlines import headlines, is_simulated
+from p300sda.report.paragraph import methods_paragraph
+from p300sda.study.results import REPORT_FILE, Results
+from p300sda.study.storage import replacing
+
+
+def write_report(results: Results, folder: Path | str) -> Path:
+    """Write report.html, table.md and table.tex into `folder`, and return the first's path."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    sections = [_section(results, dataset) for dataset in tables.datasets(results)]
+    failures = tables.failure_table(results)
+    to_paste = [section["auc"] for section in sections]
+    markdown = "\n".join(map(markup.markdown, to_paste + [failures] * bool(failures.rows)))
+    latex = "\n".join(map(markup.latex, to_paste))
+    html = _template().render(
+        pipeline=results.pipeline["name"],
+        sections=sections,
+        failures=failures,
+        markdown=markdown,
+        latex=latex,
+        settings=json.dumps(results.pipeline, indent=2, ensure_ascii=False),
+        versions=results.versions,
+    )
+    for name, text in (REPORT_FILE, html), ("table.md", markdown), ("table.tex", latex):
+        with replacing(folder / name) as file:
+            file.write(text.encode(errors="replace"))
+    return folder / REPORT_FILE
+
+
+def _section(results: Results, dataset: str) -> dict[str, Any]:
+    leader = tables.ranked_methods(results, dataset)[0]
+    return {
+        "name": dataset,
+        "simulated": is_simulated(results, dataset),
+        "headlines": headlines(results, dataset),
+        "paragraph": methods_paragraph(results, dataset),
+        # Drawn at once, so that only one data set's figures are in memory.
+        "plates": {
+            topic: [{"title": p.title, "caption": p.caption, "svg": _inline_svg(p.figure)} for p in plates]
+            for topic, plates in gallery.plates(results, dataset).items()
+        },
+        "auc": tables.auc_table(results, dataset),
+        "comparisons": tables.comparison_table(results, dataset),
+        "subjects": tables.subject_table(results, dataset),
+        "letters": tables.letter_table(results, dataset, leader),
+        "stopping": tables.stopping_table(results, dataset),
+        "accounting": tables.accounting_table(results, dataset),
+        "notes": tables.note_table(results, dataset),
+    }
+
+
+def _inline_svg(figure: Figure) -> Markup:
+    """Without the XML preamble, or the ids of groups, which every figure would repeat."""
+    svg = canvas.render(figure, "svg").decode()
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["bold"] = lambda cell: isinstance(cell, tables.Bold)
+    return environment.get_template("page.html.jinja")
