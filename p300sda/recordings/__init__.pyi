@@ -1,0 +1,9 @@
+from .loading import load_trials as load_trials
+from .manifest import Manifest as Manifest
+from .manifest import load_manifest as load_manifest
+from .preprocessing import Preprocessing as Preprocessing
+from .simulation import simulate_dataset as simulate_dataset
+from .subject import Subject as Subject
+from .subject import subject_from_files as subject_from_files
+from .trials import Speller as Speller
+from .trials import Trials as Trials

@@ -1,0 +1,24 @@
+"""When two names mean the same thing, and the order in which names are listed."""
+
+import re
+
+
+def channel_key(name: str) -> str:
+    """Letter case, surrounding blanks and the dots that pad EDF labels make no difference."""
+    return name.strip().rstrip(".").casefold()
+
+
+def marker_key(name: object) -> str:
+    """Letter case and runs of blanks make no difference, and 2.0 is 2.
+
+    BrainVision writes the trigger value 2 as "Stimulus/S  2", so those are the same too.
+    """
+    text = " ".join(str(name).split()).casefold().removeprefix("stimulus/").removeprefix("comment/")
+    number = re.fullmatch(r"(?:s ?)?([-+]?[0-9]{1,18})(?:[.,]0*)?", text)
+    return str(int(number[1])) if number else text
+
+
+def natural_key(name: str) -> list[tuple[int, int, str]]:
+    """Sorts run2 before run10."""
+    parts = re.split(r"([0-9]{1,18})", name)
+    return [(0, int(part), "") if odd % 2 else (1, 0, part.casefold()) for odd, part in enumerate(parts)]

@@ -1,0 +1,60 @@
+"""File patterns such as "{subject}/day{session}/run{run}*.edf"."""
+
+import glob
+import re
+from pathlib import Path, PurePath
+
+FIELDS = ("subject", "session", "run")
+_TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|\*)")
+_MOST_TOKENS_IN_A_NAME = 6  # matching backtracks, at a cost that is exponential in this
+
+
+def checked_pattern(pattern: str, extra: str | None = None) -> str:
+    """The pattern with forward slashes. Raises ValueError if it is malformed."""
+    if re.search(r"[\x00-\x1f]", pattern):
+        raise ValueError('inside "double quotes" a backslash starts an escape. Write the path with / instead')
+    pattern = re.sub(r"(?<=.)/(\.?/)+", "/", pattern.strip().replace("\\", "/")).removeprefix("./")
+    allowed = [f"{{{field}}}" for field in (*FIELDS, extra) if field]
+    for token in re.findall(r"\{[^{}]*\}|[{}]", pattern):
+        if token not in allowed:
+            raise ValueError(f'"{token}" is not one of {", ".join(allowed)}')
+    if not pattern or any(len(_TOKEN.findall(name)) > _MOST_TOKENS_IN_A_NAME for name in pattern.split("/")):
+        raise ValueError(f"give a file name with at most {_MOST_TOKENS_IN_A_NAME} placeholders and stars")
+    return pattern
+
+
+def fields_in(path: str, pattern: str) -> dict[str, str] | None:
+    """The placeholders' values if `path` fits the pattern. A repeated placeholder has one value."""
+    expression = ""
+    for position, piece in enumerate(_TOKEN.split(pattern)):
+        name = piece[1:-1]
+        if position % 2 == 0:
+            expression += re.escape(piece)
+        elif piece.startswith("*"):
+            expression += "[^/]*" if piece == "*" else "(?:[^/]+/)*"
+        else:
+            expression += f"(?P={name})" if f"(?P<{name}>" in expression else f"(?P<{name}>[^/]+?)"
+    match = re.fullmatch(expression, path, re.IGNORECASE)
+    return match.groupdict() if match else None
+
+
+def find_files(folder: Path, pattern: str) -> dict[Path, dict[str, str]]:
+    """The files that fit the pattern in any letter case, as on Windows, with their placeholders' values."""
+    pieces = _TOKEN.split(pattern)
+    wildcard = "".join(
+        (piece if piece.startswith("*") else "?*") if position % 2 else _any_case(piece)
+        for position, piece in enumerate(pieces)
+    )
+    names = glob.glob(wildcard, root_dir=folder, recursive=True)  # noqa: PTH207 (skips hidden files)
+    found = {folder / name: fields_in(PurePath(name).as_posix(), pattern) for name in names}
+    return {path: fields for path, fields in found.items() if fields is not None}
+
+
+def fill(pattern: str, fields: dict[str, str]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), pattern)
+
+
+def _any_case(text: str) -> str:
+    drive = PurePath(text).drive
+    rest = glob.escape(text[len(drive) :])
+    return drive + re.sub("[a-zA-Z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", rest)

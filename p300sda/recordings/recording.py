@@ -1,0 +1,91 @@
+"""What every reader returns: one file's content, before the manifest's choices are applied."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p300sda.arrays import Floats
+from p300sda.errors import InputError
+from p300sda.recordings.names import channel_key
+from p300sda.recordings.trials import Speller
+from p300sda.recordings.yaml_settings import listed
+
+Values = NDArray[Any]
+MICROVOLTS_IN = {"V": 1e6, "mV": 1e3, "uV": 1.0}
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Named points in a recording."""
+
+    positions: Floats  # in samples from the start, perhaps between two; for epochs, the epoch's number
+    names: Values  # text or numbers
+    columns: Mapping[str, Values] = field(default_factory=dict)  # more values for each marker
+    is_trigger: bool = False
+    glitches: int = 0  # trigger codes left out as too short
+
+
+@dataclass
+class Recording:
+    signal: Values  # (channels, samples), or (epochs, channels, samples); of any numeric type
+    rate_hz: float | None = None
+    channels: list[str] | None = None  # None where the file names none
+    microvolts: float | None = None  # in one unit of `signal`, where the file says
+    not_eeg: set[str] = field(default_factory=set)  # by the file's own word
+    series: dict[str, Callable[[], Values]] = field(default_factory=dict)  # a value for each sample or epoch
+    triggers: list[str] = field(default_factory=list)  # the channels or series that the file calls triggers
+    trigger_mask: int | None = None
+    annotations: dict[str, Markers] = field(default_factory=dict)  # by stream
+    breaks: list[int] = field(default_factory=list)  # samples that do not follow on from the one before
+    bad_spans: list[tuple[int, int]] = field(default_factory=list)
+    stamps_s: Floats | None = None  # the time of each sample on the file's own clock, or of each epoch
+    start_s: float | None = None  # of an epoch's first sample, from its flash
+    low_pass_hz: float | None = None
+    speller: Speller | None = None
+    positions: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_epoched(self) -> bool:
+        return self.signal.ndim == 3
+
+    @property
+    def names(self) -> list[str]:
+        return self.channels or [f"Ch{number + 1}" for number in range(self.signal.shape[-2])]
+
+    @property
+    def rate(self) -> float:
+        if self.rate_hz is None:
+            raise InputError('the file does not state its sampling rate. Set "rate_hz" in the manifest.')
+        return self.rate_hz
+
+    def values_of(self, name: str) -> Values | None:
+        """A series or a channel, by name."""
+        if (found := find_name(name, list(self.series))) is not None:
+            return self.series[found]()
+        if not self.is_epoched and (found := find_name(name, self.names)) is not None:
+            return np.asarray(self.signal[self.names.index(found)])
+        return None
+
+
+def find_name(name: str, names: list[str]) -> str | None:
+    """The entry that `name` means: itself in any letter case, or a struct's field of that name."""
+    key = channel_key(name)
+    for fitting in (
+        [other for other in names if other == name],
+        [other for other in names if channel_key(other) == key],
+        [other for other in names if channel_key(other).endswith(f".{key}")],
+    ):
+        if len(fitting) > 1:
+            raise InputError(f'"{name}" could mean any of {listed(fitting)}.')
+        if fitting:
+            return fitting[0]
+    return None
+
+
+def first_named(wanted: tuple[str, ...], names: list[str]) -> str | None:
+    """The first of the conventional names `wanted` that is among `names`."""
+    return next(filter(None, (find_name(name, names) for name in wanted)), None)

@@ -1,0 +1,171 @@
+"""Settings files: YAML that can run no code, checked against a model, with errors that suggest the fix."""
+
+import difflib
+import re
+import typing
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from p300sda.errors import InputError
+from p300sda.recordings import limits
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17}|0x[0-9a-fA-F]{1,15})")
+_FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE][-+]))([eE][-+]?[0-9]+)?")
+
+
+class Settings(BaseModel):
+    """A block of a settings file: immutable, with no unknown key and no infinite number."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+def load_settings(path: Path, model: type[Model]) -> Model:
+    """Read a YAML file as `model`, or raise one InputError that lists all its faults."""
+    return validate_settings(read_yaml(path), model, path.name)
+
+
+def validate_settings(content: Any, model: type[Model], where: str) -> Model:
+    """Check plain values against `model`. `where` names their origin in the error."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        faults = dict.fromkeys(_explain(fault, model) for fault in error.errors())
+        raise InputError("\n".join(f"{where}: {fault}" for fault in faults)) from None
+
+
+def nearest_hint(word: str, choices: Iterable[str]) -> str:
+    """Suggest the choice that `word` was probably meant to be, or list the choices."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f'Did you mean "{by_lower_case[nearest[0]]}"?'
+    return f"Choose from: {listed(list(by_lower_case.values()))}."
+
+
+def listed(names: Sequence[object], most: int = 30) -> str:
+    """Names for a message, cut short if there are very many."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(str(name)[:80] for name in names[:most]) + rest or "none"
+
+
+def read_yaml(path: Path) -> Any:
+    """The file as plain values. Keys are always text, and so are `01` and `NO`."""
+    try:
+        limits.require(path.stat().st_size, limits.YAML_BYTES, f"bytes in {path.name}")
+        content = path.read_bytes()
+        _require_shallow(content)
+        root = yaml.compose(content, Loader=_Loader)
+        return {} if root is None else _plain(root, 0, iter(range(limits.YAML_VALUES)))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    except yaml.reader.ReaderError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        raise InputError(f"{path.name}, {_explain_syntax(error, content)}") from None
+
+
+def _fault(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.constructor.ConstructorError(problem=problem, problem_mark=mark)
+
+
+def _require_shallow(content: bytes) -> None:
+    # Composing recurses, in C: count the depth on the flat stream of events first.
+    depth = 0
+    for event in yaml.parse(content, Loader=_Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > limits.YAML_DEPTH:
+            raise _fault(f"nested deeper than the limit of {limits.YAML_DEPTH} levels", event.start_mark)
+
+
+def _plain(node: yaml.Node, depth: int, budget: typing.Iterator[int]) -> Any:
+    if depth > limits.YAML_DEPTH:
+        raise _fault(f"aliases nest deeper than the limit of {limits.YAML_DEPTH} levels", node.start_mark)
+    if next(budget, None) is None:
+        raise _fault(f"over the limit of {limits.YAML_VALUES:,} values, aliases expanded", node.start_mark)
+    if not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map)", node.tag):
+        raise _fault(f"tags such as {node.tag} are not allowed", node.start_mark)
+    if isinstance(node, yaml.ScalarNode):
+        return _scalar(node)
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, depth + 1, budget) for item in node.value]
+    own: dict[str, Any] = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _fault('a key must be text. Put "quotes" around a value that starts with {', key.start_mark)
+        if key.value in own:
+            raise _fault(f'the key "{key.value}" is repeated. Keep one', key.start_mark)
+        own[key.value] = _plain(value, depth + 1, budget)
+    merged = own.pop("<<", [])
+    for inherited in merged if isinstance(merged, list) else [merged]:
+        if not isinstance(inherited, dict):
+            raise _fault("<< takes a block of keys", node.start_mark)
+        own = inherited | own
+    return own
+
+
+def _scalar(node: yaml.ScalarNode) -> Any:
+    text = node.value
+    if node.style:  # quoted
+        return text
+    if _INTEGER.fullmatch(text):
+        return int(text, 0)
+    return float(text) if _FLOAT.fullmatch(text) else _WORDS.get(text.lower(), text)
+
+
+def _explain_syntax(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    number = error.problem_mark.line if error.problem_mark else 0
+    line = b"".join(content.splitlines()[number : number + 1])
+    if isinstance(error, yaml.constructor.ConstructorError):
+        hint = ""
+    elif b"\\" in line:
+        hint = " Write paths with / or inside 'single quotes'."
+    elif b"\t" in line:
+        hint = " Indent with spaces, not tabs."
+    elif re.search(rb":\s+[{*]", line):
+        hint = ' Put "quotes" around a pattern that starts with { or *.'
+    else:
+        hint = " Check the indentation, quotes and brackets there."
+    return f"line {number + 1}: {error.problem}.{hint}"
+
+
+def _explain(fault: Any, model: type[BaseModel]) -> str:
+    # The location also names the branches of unions, which mean nothing to a user.
+    path = [str(part) for part in fault["loc"] if not re.search(r"\[|^(str|int|float|bool)$", str(part))]
+    inside = f" in {'.'.join(path[:-1])}" if path[1:] else ""
+    if fault["type"] == "extra_forbidden":
+        return f'unknown key "{path[-1]}"{inside}. {nearest_hint(path[-1], _keys_at(model, path[:-1]))}'
+    if fault["type"] == "missing":
+        return f'the key "{path[-1]}" is missing{inside}.'
+    if fault["type"] == "value_error":
+        problem = str(fault["ctx"]["error"]).rstrip(".")
+    elif fault["type"] in ("model_type", "dict_type"):
+        problem = f'expected "key: value" lines, not {fault["input"]!r:.60}'
+    else:
+        problem = f"{fault['msg'][0].lower()}{fault['msg'][1:]}, not {fault['input']!r:.60}"
+    return f"{'.'.join(path)}: {problem}".removeprefix(": ") + ("" if problem.endswith("?") else ".")
+
+
+def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
+    """The keys of the block at `path`. Parts that are no field (names, list positions) are passed over."""
+    parts = iter(path)
+    for part in parts:
+        if (field := model.model_fields.get(part)) and (inner := _model_in(field.annotation)):
+            model = inner
+            if typing.get_origin(field.annotation) is dict:
+                next(parts, None)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, typing.get_args(annotation))), None)
