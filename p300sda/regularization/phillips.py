@@ -68,7 +68,7 @@ def run_experiment(noise_levels: Floats, seed: int = 0) -> Experiment:
     spectrum = Spectrum.of(A, None)
     data = Projection(spectrum, clean + noise)
 
-    # |x(alpha) - x|^2 less the constant |x|^2, expanded so that a grid of alphas costs no more than a rule does.
+    # |x(alpha) - x|^2 less the constant |x|^2, expanded so that a grid of alphas is cheap.
     unregularized = data.part / spectrum.s
     squares, products = unregularized**2, unregularized * (x @ spectrum.basis)
 

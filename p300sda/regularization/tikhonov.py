@@ -105,7 +105,7 @@ def solve_tikhonov(
 
 
 def _variability(problem: Problem, rule: str, alpha: Floats, draws: int, seed: int) -> tuple[Floats, Floats]:
-    """Parametric bootstrap: add new noise to the fitted values and choose again, estimating sigma if it was."""
+    """Parametric bootstrap: add new noise to the fit and choose again, estimating sigma if it was."""
     data, spectrum = problem.data, problem.data.spectrum
     fitted = (spectrum.passed(alpha) * data.part) @ spectrum.left.T  # the free part has no effect on alpha
     noise = np.random.default_rng(seed).standard_normal((draws, spectrum.n))
@@ -128,14 +128,14 @@ def _check_solved(problem: Problem, rule: str, alpha: Floats, y_scale: Floats) -
             row = failed.argmax()
             sigma, low, high = np.sqrt(np.array([target[row], least[row], most[row]]) / n) * y_scale[row]
             raise InputError(
-                f"the discrepancy principle has no solution{_where(failed)}: it needs a residual of root mean "
-                f"square sigma = {sigma:.4g}, but every alpha leaves one between {low:.4g} and {high:.4g}. "
-                'Check sigma, or use rule="icomp".'
+                f"the discrepancy principle has no solution{_where(failed)}: it needs a residual of root "
+                f"mean square sigma = {sigma:.4g}, but every alpha leaves one between {low:.4g} and "
+                f'{high:.4g}. Check sigma, or use rule="icomp".'
             )
     if rule == "l-curve" and (failed := RULES[rule](problem, alpha) > -1e-6).any():
         raise InputError(
-            f"the L-curve has no corner{_where(failed)}: no small singular value amplifies the noise, or y is "
-            'all noise. Use rule="icomp" or "gcv".'
+            f"the L-curve has no corner{_where(failed)}: no small singular value amplifies the noise, or "
+            'y is all noise. Use rule="icomp" or "gcv".'
         )
 
 

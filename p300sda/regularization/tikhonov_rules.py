@@ -1,4 +1,4 @@
-"""Rules that choose Tikhonov's alpha. Each is a function of alpha to minimise, for many right-hand sides at once."""
+"""Rules that choose Tikhonov's alpha. Each is a function to minimise, for many right-hand sides at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -15,8 +15,8 @@ from p300sda.regularization import criteria
 class Spectrum:
     """A basis of the unknowns in which A'A + alpha^2 L'L is diagonal, for a smoothing operator L.
 
-    Its directions are of three kinds: `free` ones, which L doesn't penalise (diagonal 1); penalised ones that A
-    sees (s^2 + alpha^2); and penalised ones that it doesn't (alpha^2), which are only counted.
+    Its directions are of three kinds: `free` ones, which L doesn't penalise (diagonal 1); penalised ones
+    that A sees (s^2 + alpha^2); and penalised ones that it doesn't (alpha^2), which are only counted.
     """
 
     s: Floats  # generalized singular values, falling, all positive

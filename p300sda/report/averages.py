@@ -55,7 +55,7 @@ def average(results: Results, dataset: str) -> Averages:
     rows = of_dataset(results.subjects, dataset)
     groups: dict[tuple, dict[tuple[str, int | str], _Maps]] = defaultdict(lambda: defaultdict(_Maps))
     sizes: Counter[tuple] = Counter()
-    positions = {}
+    positions: dict[str, tuple[float, float, float]] = {}
     rocs = defaultdict(list)
     for subject, methods in rows.groupby("subject", sort=False)["method"]:
         recording = results.recording(dataset, subject)

@@ -1,7 +1,7 @@
 """What every figure shares: its size, style, colours and export.
 
-Figures are one journal column wide, so that a phone shows them at full size. Margins are set in inches by hand:
-a layout engine would draw each figure twice.
+Figures are one journal column wide, so that a phone shows them at full size. Margins are set by hand,
+since a layout engine would draw each figure twice.
 """
 
 import io
@@ -15,6 +15,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -39,6 +40,11 @@ _STYLE: Any = {
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "font.size": 9,
+    "figure.facecolor": "white",
+    "axes.facecolor": "white",
+    "savefig.facecolor": "white",
+    "text.color": INK,
+    "axes.labelcolor": INK,
     "text.usetex": False,
     "text.parse_math": True,
     "axes.titlesize": 9,
@@ -75,6 +81,17 @@ def style() -> Iterator[None]:
         yield
 
 
+class StyledFigure(Figure):
+    """Keeps its look wherever it is drawn, and shows itself in a notebook without pyplot."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with style():  # ticks are made only now
+            super().draw(renderer)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return render(self, "png"), {"width": round(110 * self.get_figwidth())}
+
+
 def literal(text: str, longest: int = 24) -> str:
     """A user's name as a label: shortened in the middle if need be, and never read as mathematics."""
     text = " ".join(text.split())
@@ -83,11 +100,12 @@ def literal(text: str, longest: int = 24) -> str:
     return "".join(letter for letter in text if letter.isprintable()).replace("$", r"\$")
 
 
-def series_style(index: int) -> dict[str, Any]:
+def series_style(index: int, **changes: Any) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
         "linestyle": DASHES[index % len(DASHES)],
+        **changes,
     }
 
 
@@ -103,7 +121,7 @@ def panel(
     """A figure of one axes, `height_in` tall, with room above for a legend of these labels."""
     top_in = 0.15 + ROW_IN * -(-len(legend) // _legend_columns(legend))
     width_in = WIDTH_IN - left_in - right_in
-    figure = Figure((WIDTH_IN, BOTTOM_IN + height_in + top_in))
+    figure = StyledFigure((WIDTH_IN, BOTTOM_IN + height_in + top_in))
     axes = add_axes(figure, left_in, BOTTOM_IN, width_in, height_in)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.xaxis.set_label_coords(0.5, -X_LABEL_IN / height_in)
@@ -164,14 +182,15 @@ def _legend_columns(labels: Sequence[str]) -> int:
 
 
 def log_axis(axes: Axes, which: str, ticks: int = 7) -> None:
-    """With plain numbers for labels: powers of ten would load the mathematics parser. Call it after plotting."""
+    """Call it after plotting. Labels are plain numbers: powers of ten would load the mathematics parser."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = axis.get_view_interval()
     if high < 5 * low:
-        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_locator(MaxNLocator(ticks // 2 + 1))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,), numticks=ticks))
+        subs = (1,) if high > 60 * low else (1, 2, 5) if ticks > 4 else (1, 3)
+        axis.set_major_locator(LogLocator(subs=subs, numticks=ticks if len(subs) == 1 else 9))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("e-0", "e-")))
     axis.set_minor_locator(NullLocator())
 

@@ -31,7 +31,7 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> F
     )
     ranks = np.arange(1, len(wide) + 1)
     for index, method in enumerate(methods):
-        look = canvas.series_style(index) | {"linestyle": "", "markersize": 4 if named else 2.2}
+        look = canvas.series_style(index, linestyle="", markersize=4 if named else 2.2)
         y = ranks + spread * ((index + 1) / (len(methods) + 1) - 0.5)
         axes.plot(wide["auc", method].to_numpy(), y, **look)
         if spread or method == leader:
@@ -58,6 +58,7 @@ def roc_curves(curves: dict[str, Floats]) -> Figure:
     canvas.add_legend(figure, axes.lines, labels)
     axes.plot([0, 1], [0, 1], color=canvas.FAINT, zorder=0)
     axes.set(xlim=(-0.01, 1), ylim=(0, 1.01))
+    axes.locator_params(nbins=6)
     return figure
 
 
@@ -73,7 +74,7 @@ def mean_curves(
         axes.plot(means.index.to_numpy(), means[method].to_numpy(), **canvas.series_style(index))
     canvas.add_legend(figure, axes.lines, labels)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    if x == "flashes":
+    if means.index[0] > 0 and means.index[-1] > 20 * means.index[0] + 20:
         canvas.log_axis(axes, "x")
     axes.grid(axis="y")
     return figure

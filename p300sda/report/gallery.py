@@ -11,8 +11,25 @@ from matplotlib.figure import Figure
 from p300sda.errors import InputError
 from p300sda.report import canvas, curves, scalp, signals, surface
 from p300sda.report.averages import Averages, average, comparable_rows
-from p300sda.report.tables import count, datasets, of_dataset, ranked_methods
+from p300sda.report.tables import datasets, of_dataset, ranked_methods
+from p300sda.report.words import count
 from p300sda.study.results import Results
+
+_SPELLER_CURVES = {
+    "speller_accuracy": (
+        "percent",
+        "Letter accuracy",
+        "Letters right (%)",
+        "A sequence shows each stimulus once.",
+    ),
+    "speller_bits": ("bits_per_minute", "Information transfer rate", "Bits a minute", "Pauses are included."),
+    "speller_letters": (
+        "letters_per_minute",
+        "Spelling speed",
+        "Correct letters a minute",
+        "Pauses are included.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +43,7 @@ class Plate:
 def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
     """The report's figures by name, such as "roc"; with several data sets, "<data set>/roc".
 
-    Figures that show one method show the one of highest AUC that has such a figure, unless `method` names another.
+    A figure of one method shows the best of those that have it, unless `method` names another.
     """
     if method is not None and method not in results.methods:
         raise InputError(f'these results have no method "{method}" (found {", ".join(results.methods)})')
@@ -104,11 +121,7 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
         return
     rows = comparable_rows(rows, "sequences").assign(percent=lambda table: 100 * table["accuracy"])
     who = _mean_over(rows["subject"].nunique())
-    for name, column, title, label, caption in [
-        ("speller_accuracy", "percent", "Letter accuracy", "Letters right (%)", "A sequence flashes each stimulus once."),
-        ("speller_bits", "bits_per_minute", "Information transfer rate", "Bits a minute", "Pauses are included."),
-        ("speller_letters", "letters_per_minute", "Spelling speed", "Correct letters a minute", "Pauses are included."),
-    ]:  # fmt: skip
+    for name, (column, title, label, caption) in _SPELLER_CURVES.items():
         if rows[column].notna().any():
             figure = curves.mean_curves(
                 rows, results.methods, "sequences", column, "Sequences a letter", label
@@ -169,8 +182,8 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
         yield Plate(
             "scalp",
             "The pattern on the scalp",
-            "Its strongest moment in each part of the epoch, seen from above with the nose up. Colour away from "
-            f"the {count(len(places), 'electrode')} (dots) is interpolated.",
+            "Its strongest moment in each part of the epoch, seen from above with the nose up. Colour away "
+            f"from the {count(len(places), 'electrode')} (dots) is interpolated.",
             scalp.scalp_maps(pattern, places, label),
         )
 

@@ -3,14 +3,8 @@
 import pandas as pd
 
 from p300sda.report.averages import comparable_rows
-from p300sda.report.tables import (
-    FEWEST_FOR_A_TEST,
-    count,
-    flash_totals,
-    of_dataset,
-    ranked_methods,
-    reason_in_words,
-)
+from p300sda.report.tables import FEWEST_FOR_A_TEST, flash_totals, of_dataset, ranked_methods
+from p300sda.report.words import count, dropped_flashes, listed
 from p300sda.study.results import Results
 
 USABLE_ACCURACY = 0.9
@@ -23,14 +17,6 @@ def headlines(results: Results, dataset: str) -> list[str]:
     if notes := of_dataset(results.notes, dataset)["note"].nunique():
         lines.append(f"See {count(notes, 'note')} on the recordings, under Flash accounting.")
     return [line for line in lines if line]
-
-
-def is_simulated(results: Results, dataset: str) -> bool:
-    return bool(results.index.get("datasets", {}).get(dataset, {}).get("simulated"))
-
-
-def listed(words: list[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def _own(table: pd.DataFrame, dataset: str, method: str) -> pd.DataFrame:
@@ -77,7 +63,6 @@ def _speller(results: Results, dataset: str, leader: str) -> str:
 
 def _flashes(results: Results, dataset: str) -> str:
     totals = flash_totals(results, dataset).sum()
-    dropped = [f"{number:,} ({reason_in_words(name)})" for name, number in totals.iloc[3:].items()]
-    if not dropped:
-        return f"All {totals['found']:,} flashes found were used."
-    return f"Of {totals['found']:,} flashes found, {totals['used']:,} were used. Dropped: {listed(dropped)}."
+    if dropped := dropped_flashes(totals):
+        return f"Of {totals['found']:,} flashes found, {totals['used']:,} were used. Dropped: {dropped}."
+    return f"All {totals['found']:,} flashes found were used."

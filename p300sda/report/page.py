@@ -10,7 +10,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from p300sda.report import canvas, gallery, markup, tables
-from p300sda.report.headlines import headlines, is_simulated
+from p300sda.report.headlines import headlines
 from p300sda.report.paragraph import methods_paragraph
 from p300sda.study.results import REPORT_FILE, Results
 from p300sda.study.storage import replacing
@@ -20,7 +20,7 @@ def write_report(results: Results, folder: Path | str) -> Path:
     """Write report.html, table.md and table.tex into `folder`, and return the first's path."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    sections = [_section(results, dataset) for dataset in tables.datasets(results)]
+    sections = [_section(results, name, number) for number, name in enumerate(tables.datasets(results), 1)]
     failures = tables.failure_table(results)
     to_paste = [section["auc"] for section in sections]
     markdown = "\n".join(map(markup.markdown, to_paste + [failures] * bool(failures.rows)))
@@ -40,16 +40,19 @@ def write_report(results: Results, folder: Path | str) -> Path:
     return folder / REPORT_FILE
 
 
-def _section(results: Results, dataset: str) -> dict[str, Any]:
+def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
     leader = tables.ranked_methods(results, dataset)[0]
     return {
         "name": dataset,
-        "simulated": is_simulated(results, dataset),
+        "about": results.index["datasets"][dataset],
         "headlines": headlines(results, dataset),
         "paragraph": methods_paragraph(results, dataset),
         # Drawn at once, so that only one data set's figures are in memory.
         "plates": {
-            topic: [{"title": p.title, "caption": p.caption, "svg": _inline_svg(p.figure)} for p in plates]
+            topic: [
+                {"title": p.title, "caption": p.caption, "svg": _inline_svg(p.figure, f"{p.name}{number}")}
+                for p in plates
+            ]
             for topic, plates in gallery.plates(results, dataset).items()
         },
         "auc": tables.auc_table(results, dataset),
@@ -62,10 +65,11 @@ def _section(results: Results, dataset: str) -> dict[str, Any]:
     }
 
 
-def _inline_svg(figure: Figure) -> Markup:
-    """Without the XML preamble, or the ids of groups, which every figure would repeat."""
+def _inline_svg(figure: Figure, prefix: str) -> Markup:
+    """Without the XML preamble, and with ids that no other figure on the page has."""
     svg = canvas.render(figure, "svg").decode()
-    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    return Markup(re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\g<1>{prefix}-", svg))
 
 
 def _template() -> jinja2.Template:

@@ -22,7 +22,7 @@ DRAWS_PER_LEVEL = 10  # as in the paper
 FAILURE = 10  # times the error of the best alpha
 
 _NAMES = {"best": "Best possible", "discrepancy": "Discrepancy", "cl": "CL", "icomp": "ICOMP"}
-_STYLES = dict(zip(_NAMES, map(canvas.series_style, (20, 2, 1, 0)), strict=True))
+_SERIES = {"best": 20, "discrepancy": 2, "cl": 1, "icomp": 0}  # 20 is a solid black line
 _CASES = {
     "known": ["known"],
     "overestimated": ["variance x 1.5", "sigma x 1.5"],
@@ -31,7 +31,7 @@ _CASES = {
 
 
 def write_phillips(folder: Path | str, draws: int = 1000, seed: int = 0, format: str = "png") -> Table:
-    """Run the experiment, write its figures and `phillips.csv` into `folder`, and return the table to print."""
+    """Run the experiment, write its figures and `phillips.csv` to `folder`, and return a table to print."""
     canvas.check_format(format)
     if not DRAWS[0] <= draws <= DRAWS[1]:
         raise InputError(f"the number of draws must be from {DRAWS[0]} to {DRAWS[1]}, not {draws}")
@@ -110,7 +110,11 @@ def _density(experiment: Experiment, axes: Axes, assumed: str) -> None:
     for rule, values in logs.items():
         bandwidth = 0.67 * np.ptp(np.percentile(values, [25, 75])) * len(values) ** -0.2  # Silverman's
         density = gaussian_filter1d(np.histogram(values, edges, density=True)[0], max(bandwidth / step, 1))
-        axes.plot(10 ** (edges[1:] - step / 2)[shown], density[shown], **_STYLES[rule] | {"marker": ""})
+        axes.plot(
+            10 ** (edges[1:] - step / 2)[shown],
+            density[shown],
+            **canvas.series_style(_SERIES[rule], marker=""),
+        )
     canvas.log_axis(axes, "x")
     # ICOMP's peak is 50 times as tall as the others' tails.
     axes.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
@@ -121,7 +125,9 @@ def _density(experiment: Experiment, axes: Axes, assumed: str) -> None:
 def _by_level(experiment: Experiment, axes: Axes, assumed: str) -> None:
     for rule, choices in _series(experiment, assumed).items():
         axes.plot(
-            100 * NOISE_LEVELS, choices.alpha.reshape(-1, DRAWS_PER_LEVEL).mean(axis=1), **_STYLES[rule]
+            100 * NOISE_LEVELS,
+            choices.alpha.reshape(-1, DRAWS_PER_LEVEL).mean(axis=1),
+            **canvas.series_style(_SERIES[rule]),
         )
     canvas.log_axis(axes, "x")
     canvas.log_axis(axes, "y")

@@ -1,4 +1,4 @@
-"""Scalp maps. They are drawn here, not by MNE, whose plotting takes longer to import than the report to write."""
+"""Scalp maps. MNE's plotting takes longer to import than the whole report takes to write."""
 
 import re
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ def standard_position(name: str) -> Floats | None:
     midline = np.array([0, row / 5])
     if match[2] == "z":
         return midline
-    # Odd numbers are on the left. 7 and 8 are on the ring through Fp1 and O1, and 9 and 10 on the one below it.
+    # Odd numbers are on the left. 7 and 8 are on the ring through Fp1 and O1; 9 and 10 are below it.
     side, step = (-1) ** int(match[2]), (int(match[2]) + 1) // 2
     angle = np.radians(18 * max(row, -4))
     outward = np.array([side * np.cos(angle), np.sin(angle)])
@@ -82,7 +82,7 @@ def _project(positions: dict[str, tuple[float, float, float]]) -> dict[str, Floa
 
 
 def interpolate(places: Floats, values: Floats, points: Floats) -> Floats:
-    """A spline through `values` (places, maps), of the linear kernel: it levels off where others overshoot."""
+    """A spline through `values` (places, maps), with a linear kernel: others overshoot at the rim."""
 
     def design(at: Floats) -> Floats:
         return np.c_[np.linalg.norm(at[:, None] - places, axis=-1), np.ones(len(at))]
@@ -106,11 +106,11 @@ def scalp_maps(pattern: pd.DataFrame, places: dict[str, Floats], label: str) -> 
     across, down, rows = 2.2, 2.7, -(-len(parts) // _COLUMNS)
     width_in = canvas.WIDTH_IN - canvas.COLOUR_BAR_IN - 0.05
     height_in = width_in * rows * down / (_COLUMNS * across)
-    figure = Figure((canvas.WIDTH_IN, height_in + 0.3))
+    figure = canvas.StyledFigure((canvas.WIDTH_IN, height_in + 0.3))
     axes = canvas.add_axes(figure, 0.05, 0.15, width_in, height_in)
     for index, (time_s, picture) in enumerate(zip(shown.columns, pictures, strict=True)):
         x, y = index % _COLUMNS * across, -(index // _COLUMNS) * down
-        head = axes.add_artist(Circle((x, y), 1, fill=False, color=canvas.INK, linewidth=0.8))
+        head = axes.add_patch(Circle((x, y), 1, fill=False, color=canvas.INK, linewidth=0.8))
         extent = (x - 1, x + 1, y - 1, y + 1)
         image = axes.imshow(
             picture,

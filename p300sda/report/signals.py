@@ -27,7 +27,7 @@ def erps(averages: Averages) -> Figure:
     rows = -(-len(channels) // columns)
     left_in, bottom_in, top_in, cell_in = 0.7, 0.48, 0.25, max(0.8, 1.9 / rows)
     width_in, height_in = (canvas.WIDTH_IN - left_in) / columns, bottom_in + rows * cell_in + top_in
-    figure = Figure((canvas.WIDTH_IN, height_in))
+    figure = canvas.StyledFigure((canvas.WIDTH_IN, height_in))
     for index, channel in enumerate(channels):
         row, column = divmod(index, columns)
         box_in = (

@@ -54,7 +54,8 @@ def _paths(axes: Axes, surface: dict[str, Any], x: str, y: str) -> ScalarMappabl
         paths, array=logs, cmap=_COLOURS, norm=Normalize(logs[0] - room, logs[-1] + room), linewidth=1
     )
     axes.add_collection(lines)
-    axes.scatter(*np.array([path[-1] for path in paths]).T, s=6, c=lines.to_rgba(logs), linewidths=0)
+    ends = np.array([path[-1] for path in paths])
+    axes.scatter(ends[:, 0], ends[:, 1], s=6, c=lines.to_rgba(logs), linewidths=0)
     axes.plot(
         *chosen, "*", color=canvas.COLOURS[1], markersize=12, markeredgecolor="white", markeredgewidth=0.6
     )

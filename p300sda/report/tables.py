@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from p300sda.report.words import ABSENT, count, drop_reason, interval, mean_and_sd, number
 from p300sda.study.results import Results
 
-ABSENT = "\N{EN DASH}"
 FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p cannot fall below 0.05
 
 
@@ -40,18 +40,6 @@ def ranked_methods(results: Results, dataset: str) -> list[str]:
     )
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def number(value: float, format: str) -> str:
-    return ABSENT if pd.isna(value) else f"{value:{format}}"
-
-
-def mean_and_sd(mean: float, sd: float, format: str = ".3f") -> str:
-    return number(mean, format) + ("" if pd.isna(sd) else f" ± {sd:{format}}")
-
-
 def auc_table(results: Results, dataset: str) -> TextTable:
     summary = of_dataset(results.summary, dataset)
     subjects = int(summary["subjects"].max())
@@ -70,12 +58,13 @@ def auc_table(results: Results, dataset: str) -> TextTable:
     note = ["Mean ± SD over subjects." if subjects > 1 else "Mean over folds."]
     if tested:
         note.append(
-            "Bold: the highest, and those not significantly below it (paired Wilcoxon tests, Holm's correction, 5% level)."
+            "Bold: the highest, and those not significantly below it (paired Wilcoxon tests, "
+            "Holm's correction, 5% level)."
         )
     elif len(summary) > 1:
         note.append(f"No method is marked best: a paired test needs at least {FEWEST_FOR_A_TEST} subjects.")
     if published:
-        note.append("Paper: the published values, on the paper's own recordings.")
+        note.append(f"Paper: {results.pipeline['reference']['source']}, on its own recordings.")
     headings = ["Method", "AUC", *["Paper"] * published, "Features", "Fit (ms)"]
     return TextTable(f"{dataset}: {count(subjects, 'subject')}", headings, rows, " ".join(note))
 
@@ -95,7 +84,7 @@ def comparison_table(results: Results, dataset: str) -> TextTable:
             row.method,
             row.other,
             number(row.difference, "+.4f"),
-            _interval(row.difference_low, row.difference_high, "+.4f"),
+            interval(row.difference_low, row.difference_high, "+.4f"),
             number(row.effect_size, "+.2f"),
             p_value(row.p_holm),
         ]
@@ -114,8 +103,8 @@ def comparison_table(results: Results, dataset: str) -> TextTable:
 def subject_table(results: Results, dataset: str) -> TextTable:
     cells: dict[str, dict[str, str]] = {}
     for row in of_dataset(results.subjects, dataset).itertuples():
-        interval = "" if pd.isna(row.auc_low) else f" ({_interval(row.auc_low, row.auc_high, '.2f')})"
-        cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + interval
+        ends = "" if pd.isna(row.auc_low) else f" ({interval(row.auc_low, row.auc_high, '.2f')})"
+        cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + ends
     rows = [
         [subject, *(row.get(method, ABSENT) for method in results.methods)] for subject, row in cells.items()
     ]
@@ -176,17 +165,13 @@ def flash_totals(results: Results, dataset: str) -> pd.DataFrame:
     return files.groupby("subject", sort=False)[["files", "found", "used", *reasons]].sum().astype(int)
 
 
-def reason_in_words(column: str) -> str:
-    return column.removeprefix("dropped_").replace("_", " ")
-
-
 def accounting_table(results: Results, dataset: str) -> TextTable:
     totals = flash_totals(results, dataset)
     headings = [
         "Files",
         "Found",
         "Used",
-        *(f"Dropped: {reason_in_words(name)}" for name in totals.columns[3:]),
+        *(f"Dropped {drop_reason(name)}" for name in totals.columns[3:]),
     ]
     sizes = of_dataset(results.recordings, dataset).set_index("subject")
     totals = totals.join(sizes[["targets", "unlabelled"]])
@@ -199,7 +184,7 @@ def accounting_table(results: Results, dataset: str) -> TextTable:
         "Flashes of each subject",
         ["Subject", *headings, "Targets", "Unlabelled"],
         rows,
-        "Found = used + dropped. Targets and unlabelled flashes are among the used. accounting.csv has each file.",
+        "Found = used + dropped. Targets and unlabelled flashes are among the used.",
     )
 
 
@@ -208,7 +193,3 @@ def note_table(results: Results, dataset: str) -> TextTable:
     by_note = of_dataset(results.notes, dataset).groupby("note", sort=False)["subject"].unique()
     rows = [["All" if len(who) == subjects > 1 else ", ".join(who), note] for note, who in by_note.items()]
     return TextTable("Notes on the recordings", ["Subjects", "Note"], rows, text_columns=2)
-
-
-def _interval(low: float, high: float, format: str) -> str:
-    return ABSENT if pd.isna(low) else f"{low:{format}} to {high:{format}}"

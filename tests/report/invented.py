@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from p300sda.study.pipeline import Pipeline
 from p300sda.study.results import TABLES, Fit, Recording, Results
 
 CHANNELS = ("Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz")
@@ -25,8 +26,11 @@ class InventedResults(Results):
         return self.archives[dataset, subject, method]
 
 
-def pipeline_settings(methods):
-    return {"name": "invented", "methods": [{"name": name} for name in methods]}
+def pipeline_settings(methods=(), /, **changes):
+    settings = Pipeline(**changes).model_dump(mode="json")
+    if methods:  # not through Pipeline, which would refuse odd names
+        settings["methods"] = [settings["methods"][0] | {"name": name} for name in methods]
+    return settings | {"reference": {"source": "Table 1", "auc": {}}}
 
 
 def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=True, linear=True):
@@ -69,7 +73,7 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
         _add_statistics(rows, dataset, methods)
     rows["failures"] = list(failures)
     tables = {name: pd.DataFrame(rows[name], columns=TABLES[name].split()) for name in TABLES}
-    tables["accounting"]["dropped_near_end"] = 2
+    tables["accounting"]["dropped_edge"] = 2
     index = {
         "pipeline": pipeline_settings(methods),
         "versions": {"p300sda": "0.1.0", "mne": "1.10.0"},
