@@ -100,7 +100,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
 
 def _eeg_channels(X: Any) -> list[str] | None:
-    """The good EEG channels of `mne.Epochs`: a trigger channel among the features would give a false AUC of 1."""
+    """The good EEG channels of `mne.Epochs`: a trigger among the features would give a false AUC of 1."""
     if not hasattr(X, "get_channel_types"):
         return None
     kinds = zip(X.ch_names, X.get_channel_types(), strict=True)

@@ -1,4 +1,4 @@
-"""GSDA's penalty weights, from how far apart each feature's class distributions lie (Peterson et al. 2017)."""
+"""GSDA's penalty weights, from how each feature's class distributions differ (Peterson et al. 2017)."""
 
 from itertools import combinations
 

@@ -53,7 +53,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         degrees of freedom.
     ended_ : why the path ended: "l1 bound", "feature limit", "path end" or "criterion".
     surface_ : the rule's criterion at every knot that it visited.
-    converged_ : False if the fit warned that a search ended without settling.
+    converged_ : False if the rule had no solution and GCV stood in, of which the fit warns.
     l1_weights_, l2_weights_ : d1 and d2.
 
     With more than two classes, lambda1_ to surface_ are lists, with an entry for each direction.
@@ -81,7 +81,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
 
     def summary(self) -> dict[str, float | str]:
         """What the fit chose for its first direction, as columns for a table of folds."""
-        names = ("lambda1", "lambda2", "stop", "ended")
+        names = ("lambda1", "lambda2", "stop", "ended", "converged")
         return super().summary() | {name: np.ravel(getattr(self, f"{name}_"))[0].item() for name in names}
 
     def _weights(self, training: TrainingSet) -> tuple[Floats, Floats]:
@@ -94,7 +94,6 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         features = standardised(training)
         scores = np.empty((0, len(training.classes)))
         fits: list[tuple[Problem, Solution]] = []
-        self.converged_ = True
         while len(scores) < len(training.classes) - 1:
             start = best_scores(features.class_sums, training.counts, scores)
             if np.abs(start @ features.class_sums).max() <= _ROUNDING * np.sqrt(training.n):
@@ -103,11 +102,10 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
             scores = np.vstack([scores, direction_scores])
             fits.append((problem, solution))
         if not fits:
-            raise InputError(
-                "the classes have the same mean in every feature, so no direction separates them"
-            )
+            raise InputError("the classes have the same mean in every feature, so nothing separates them")
+        self.converged_ = not any(solution.fell_back for _, solution in fits)
         if not self.converged_:
-            message = f'the "{self.selection}" rule did not settle: these trials may hold too little signal'
+            message = f'the "{self.selection}" rule has no solution for these trials, so GCV chose instead'
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
         beta = np.array([(1 + solution.at("lambda2")) * solution.coef for _, solution in fits])
@@ -132,7 +130,6 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
             if abs(scores * best[0] @ training.counts) / training.n > 1 - _SCORE_TOLERANCE**2:
                 break
         assert best is not None
-        self.converged_ &= bool(best[2].converged)
         return best
 
     def _problem(self, training: TrainingSet, scores: Floats) -> Problem:

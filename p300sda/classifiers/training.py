@@ -25,7 +25,7 @@ _LEAST_SHARE = 1e-3
 def shared(
     compute: Callable[Concatenate[TrainingSet, Arguments], Result],
 ) -> Callable[Concatenate[TrainingSet, Arguments], Result]:
-    """Compute a function of a training set once, however many methods ask. Callers must not alter the result."""
+    """Compute a function of a training set once, however many ask. Callers must not alter the result."""
 
     @wraps(compute)
     def cached(training: TrainingSet, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

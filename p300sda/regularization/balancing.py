@@ -10,47 +10,51 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.regularization.elastic_net import Problem, Search, Solution
+from p300sda.regularization.information import gcv
 from p300sda.regularization.lars import Path
 
-LAMBDA2_RANGE = (1e-8, 1e3)
 TOLERANCE = 1e-3
-_START = 0.1
+_LAMBDA2_RANGE = (1e-8, 1e2)
+_START = 0.03
 _MAX_STEPS = 60
+# Evidence asks that lambda2 * psi2 + lambda1 * psi1 / 2 = RSS / gamma. Two equal terms share that.
+_BOTH = 1.5
 
 
 def balancing(problem: Problem) -> Solution:
     """Solve gamma * lambda2 * psi2 = RSS at the stop or, with no stop, where lambda1 * psi1 = lambda2 * psi2.
 
     Secant steps on log lambda2 speed up the fixed point lambda2 <- RSS / (gamma * psi2). df jumps as features
-    enter, so the balance may change sign with no exact root; a bracket then closes on the jump.
+    enter, so the balance may change sign with no exact root; a bracket then closes on the jump. With too
+    little signal, or no noise, lambda2 runs off to infinity or to 0, and GCV chooses instead.
     """
     search = Search("balancing", problem.n)
     stopped = np.isfinite(problem.l1_bound) or problem.max_features is not None
-    low, high = limits = np.log(LAMBDA2_RANGE)
+    low, high = limits = np.log(_LAMBDA2_RANGE)
     tried: list[tuple[float, float]] = []
     lambda2 = _START if problem.lambda2 is None else problem.lambda2
     for _ in range(_MAX_STEPS):
         path = problem.path(lambda2) if stopped else _to_equal_penalties(problem, lambda2)
-        imbalance = _imbalance(path, problem.n)
-        search.choose(path, len(imbalance) - 1)
-        search.least = -np.inf
-        search.add(path, np.abs(imbalance))
+        imbalance = _imbalance(path, problem.n, 1.0 if stopped else _BOTH)
+        search.add(path, np.abs(imbalance), take_end=True)
         if problem.lambda2 is not None or abs(imbalance[-1]) < TOLERANCE:
             return search.solution()
         here, move = np.log(lambda2), imbalance[-1]
         low, high = (here, high) if move > 0 else (low, here)
+        if low > limits[1] - 1 or high < limits[0] + 1:
+            break
         if high - low < TOLERANCE:
-            return search.solution(converged=limits[0] < low and high < limits[1])
+            return search.solution()
         tried.append((here, move))
         lambda2 = float(np.exp(_next_try(tried, low, high)))
-    return search.solution(converged=False)
+    return replace(gcv(problem), fell_back=True)
 
 
-def _imbalance(path: Path, n: int) -> Floats:
+def _imbalance(path: Path, n: int, gamma_factor: float) -> Floats:
     """log(RSS / (gamma * lambda2 * psi2)) at each knot: the fixed point's step in log lambda2."""
-    tiny = np.finfo(float).tiny
-    term = np.log(np.maximum(path.lambda2 * path.l2 * (n - 1 - path.df), tiny))
-    return np.log(np.maximum(path.rss(n) * path.df, tiny)) - term
+    sides = path.rss(n) * path.df, gamma_factor * path.lambda2 * path.l2 * (n - 1 - path.df)
+    left, right = np.log(np.maximum(sides, np.finfo(float).tiny))
+    return left - right
 
 
 def _next_try(tried: list[tuple[float, float]], low: float, high: float) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Booleans, Floats
 from p300sda.regularization.gram import Gram
 from p300sda.regularization.lars import Path, lars_en
 
@@ -39,6 +39,17 @@ class Problem:
             until=until,
         )
 
+    def saturated(self, path: Path) -> Booleans:
+        """Past df = n / 2 a fit starts to interpolate, and estimates of its error cannot be trusted."""
+        return path.df + 1 >= self.n / 2
+
+    def solve_at(self, surface: Surface) -> Solution:
+        """The solution at a surface's chosen knot, for a rule that chooses only after its last path."""
+        lambda1 = surface.lambda1[surface.chosen]
+        path = self.path(surface.lambda2[surface.chosen], until=lambda path: path.lambda1[-1] < lambda1)
+        path = path.cut_at(lambda1)
+        return Solution(path.coefs[-1], path.ended, surface)
+
     def candidates(self, grid: Floats) -> list[float]:
         """The values of lambda2 that a rule may try."""
         return grid.tolist() if self.lambda2 is None else [self.lambda2]
@@ -64,7 +75,7 @@ class Solution:
     coef: Floats  # before the factor 1 + lambda2
     ended: str
     surface: Surface
-    converged: bool = True
+    fell_back: bool = False  # the rule had no solution, and `surface.rule` chose instead
 
     def at(self, quantity: str) -> float:
         """One of the surface's quantities, at the chosen point."""
@@ -72,7 +83,7 @@ class Solution:
 
 
 class Search:
-    """Collects scored paths, holding the weights of the best knot alone. The empty model is never a candidate."""
+    """Collects scored paths, holding the weights of the best knot alone. b = 0 is never a candidate."""
 
     def __init__(self, rule: str, n: int) -> None:
         self.rule, self.n = rule, n
@@ -80,23 +91,23 @@ class Search:
         self._scored: list[Floats] = []
         self._best: tuple[int, Floats, str] | None = None
 
-    def add(self, path: Path, criterion: Floats) -> float:
-        """Record a path with a criterion for each knot, and return its least value."""
-        knot = 1 + int(np.argmin(criterion[1:]))
-        if criterion[knot] < self.least or self._best is None:
+    def add(self, path: Path, criterion: Floats, *, take_end: bool = False) -> float:
+        """Record a path with a criterion for each knot, and return its least value.
+
+        With `take_end`, the path's last knot becomes the choice whatever its value.
+        """
+        end = len(criterion) - 1
+        knot = end if take_end else 1 + int(np.argmin(criterion[1:]))
+        if criterion[knot] < self.least or self._best is None or take_end:
             self.least = criterion[knot]
-            self.choose(path, knot)
+            place = sum(scored.shape[1] for scored in self._scored) + knot - 1
+            self._best = place, path.coefs[knot].copy(), path.ended if knot == end else "criterion"
         lambda2 = np.full_like(criterion, path.lambda2)
         columns = [lambda2, path.lambda1, path.l1, path.l2, path.rss(self.n), path.df + 1, criterion]
         self._scored.append(np.array(columns)[:, 1:])
         return float(criterion[knot])
 
-    def choose(self, path: Path, knot: int) -> None:
-        """Prefer this knot of the path that is added next."""
-        place = sum(scored.shape[1] for scored in self._scored) + knot - 1
-        self._best = place, path.coefs[knot].copy(), path.ended if knot == len(path.l1) - 1 else "criterion"
-
-    def solution(self, converged: bool = True) -> Solution:
+    def solution(self) -> Solution:
         assert self._best is not None
         place, coef, ended = self._best
-        return Solution(coef, ended, Surface(self.rule, place, *np.hstack(self._scored)), converged)
+        return Solution(coef, ended, Surface(self.rule, place, *np.hstack(self._scored)))

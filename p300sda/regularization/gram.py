@@ -20,6 +20,8 @@ class Gram:
     def __init__(self, matrix: Floats) -> None:
         # The kernel has one signature, for writable C-ordered arrays.
         self.rows = np.require(matrix, np.float64, ["C", "W"])
+        if not np.isfinite(self.rows.sum()):
+            raise ValueError("the Gram matrix must be finite")
         self.slots = np.arange(len(matrix))
 
     def fetch(self, urgency: Floats) -> None:
@@ -64,7 +66,7 @@ class WideGram(Gram):
 
 @dataclass(frozen=True)
 class _PseudoInverse:
-    """Of a positive semi-definite matrix, for one Cholesky factorisation: a tenth of an eigendecomposition."""
+    """Of a positive semi-definite matrix, for one Cholesky factorisation: far cheaper than an SVD."""
 
     upper: Floats
     shift: float

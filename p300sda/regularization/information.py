@@ -1,4 +1,7 @@
-"""Rules that score every knot by how well it should predict: GCV, ICOMP and Bayesian evidence."""
+"""Rules that estimate, at every knot, how well it would predict: GCV, ICOMP and Bayesian evidence.
+
+All three are written on the scale of -2 log likelihood, so that one margin says when a search is lost.
+"""
 
 from collections.abc import Callable
 
@@ -9,21 +12,31 @@ from p300sda.regularization import criteria
 from p300sda.regularization.elastic_net import Problem, Search, Solution
 from p300sda.regularization.lars import Path
 
-GRID = np.logspace(1, -4, 11)
+GRID = 10 ** np.array([-5, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1])
+_MARGIN = 20.0  # a likelihood ratio of 20,000
+_PILOT_GRID = np.array([1e-3, 1e-1])
 
 
 def gcv(problem: Problem) -> Solution:
-    return _minimise("gcv", problem, lambda path: _log_gcv(path, problem.n))
+    return _minimise("gcv", problem, GRID, lambda path: gcv_along(path, problem.n))
 
 
 def icomp(problem: Problem) -> Solution:
-    pilot = gcv(problem)
-    variance = pilot.at("rss") / (problem.n - pilot.at("df"))
-    return _minimise("icomp", problem, lambda path: icomp_along(path, problem.n, variance))
+    """ICOMP, with the noise variance of a pilot fit by GCV."""
+    pilot = _minimise("gcv", problem, _PILOT_GRID, lambda path: gcv_along(path, problem.n))
+    variance = pilot.at("rss") / max(problem.n - pilot.at("df"), 1)
+    return _minimise("icomp", problem, GRID, lambda path: icomp_along(path, problem.n, variance))
 
 
 def evidence(problem: Problem) -> Solution:
-    return _minimise("evidence", problem, lambda path: evidence_along(path, problem.n))
+    if problem.lambda2 == 0:
+        raise ValueError("evidence needs a prior of finite variance: lambda2 must be above 0")
+    return _minimise("evidence", problem, GRID, lambda path: evidence_along(path, problem.n))
+
+
+def gcv_along(path: Path, n: int) -> Floats:
+    """n log GCV."""
+    return n * np.log(criteria.gcv(path.rss(n), np.minimum(path.df + 1, n - 1), n))
 
 
 def icomp_along(path: Path, n: int, variance: float) -> Floats:
@@ -33,18 +46,24 @@ def icomp_along(path: Path, n: int, variance: float) -> Floats:
 
 
 def evidence_along(path: Path, n: int) -> Floats:
+    """-2 log marginal likelihood of the active features, with the l2 penalty as their Gaussian prior.
+
+    The noise variance is profiled out. Exact at lambda1 = 0; elsewhere the l1 term's shrinkage costs fit.
+    """
     occam = path.log_det - path.log_weights - path.size * np.log(path.lambda2)
     return (n - 1) * np.log(path.rss(n) + path.lambda2 * path.l2) + occam
 
 
-def _log_gcv(path: Path, n: int) -> Floats:
-    df = path.df + 1
-    return np.where(df < n / 2, n * np.log(criteria.gcv(path.rss(n), np.minimum(df, n / 2), n)), np.inf)
+def _minimise(rule: str, problem: Problem, grid: Floats, along: Callable[[Path], Floats]) -> Solution:
+    """Climb the grid from the shortest paths. Leave a path, and then the grid, once well past its minimum."""
 
+    def lost(path: Path) -> bool:
+        score = along(path)
+        return bool(problem.saturated(path)[-1] or score[-1] > score[1:].min() + _MARGIN)
 
-def _minimise(rule: str, problem: Problem, score: Callable[[Path], Floats]) -> Solution:
     search = Search(rule, problem.n)
-    for lambda2 in problem.candidates(GRID):
-        path = problem.path(lambda2)
-        search.add(path, score(path))
+    for lambda2 in problem.candidates(grid):
+        path = problem.path(lambda2, until=lost)
+        if search.add(path, np.where(problem.saturated(path), np.inf, along(path))) > search.least + _MARGIN:
+            break
     return search.solution()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from p300sda.regularization import balancing, hypersurface, information
+from p300sda.regularization import balancing, cross_validation, hypersurface, information
 from p300sda.regularization.elastic_net import Problem, Solution
 
 RULES: dict[str, Callable[[Problem], Solution]] = {
@@ -11,4 +11,6 @@ RULES: dict[str, Callable[[Problem], Solution]] = {
     "icomp": information.icomp,
     "gcv": information.gcv,
     "evidence": information.evidence,
+    "corner": hypersurface.corner,
+    "cv": cross_validation.cross_validation,
 }
