@@ -8,15 +8,18 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from p300sda.errors import InputError
+
+Record = TypeVar("Record")
 
 FORMAT_VERSION = 1
 MAX_ARCHIVE_BYTES = 4 << 30  # a covariance of 20,000 features is smaller
@@ -26,7 +29,12 @@ PARTIAL_SUFFIX = ".p300sda-partial"
 # starts with an apostrophe gets one too, so that reading can always take the first away.
 _FORMULA_START = r"^(?=\s*[=+\-@]|['\t\r])"
 
-Arrays = Mapping[str, NDArray[Any]]
+
+class Part(NamedTuple):
+    """What one archive holds."""
+
+    header: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
 
 
 @contextmanager
@@ -34,6 +42,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is complete, and otherwise leaves no trace."""
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
             file.flush()
@@ -42,7 +51,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager
@@ -78,37 +88,58 @@ def check_stamp(path: Path, kind: str, header: Mapping[str, Any]) -> None:
         )
 
 
-def save_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
-    """An .npz file of `arrays`, with `header` as JSON in the member "header"."""
-    text = json.dumps(stamped(kind, header), default=lambda number: number.item())
-    members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+def save_archive(path: Path, kind: str, part: Part) -> None:
+    """An .npz file of the arrays, with the header as JSON in the member "header"."""
+    text = json.dumps(stamped(kind, part.header), default=lambda number: number.item())
+    members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **part.arrays}
     with replacing(path) as file:
         np.savez(file, **members)
 
 
-def load_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """The header and the arrays. Every member's checksum is verified."""
+def require_replaceable(path: Path, kind: str) -> None:
+    if path.exists():
+        try:
+            load_archive(path, kind)
+        except InputError:
+            raise InputError(f"{path} exists and is not a p300sda {kind}, so it is left as it is") from None
+
+
+def load_archive(path: Path, kind: str) -> Part:
+    """Every member's checksum is verified."""
     with reading(path, kind), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
             raise InputError(f"{path} unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GB, which is the limit")
         header = json.loads(archive["header"].tobytes())
         check_stamp(path, kind, header)
-        return header, {name: archive[name] for name in archive.files if name != "header"}
+        return Part(header, {name: archive[name] for name in archive.files if name != "header"})
 
 
-def save_table(path: Path, table: pd.DataFrame) -> None:
+def arrays_of(record: Any, prefix: str) -> dict[str, NDArray[Any]]:
+    """The fields of a dataclass of arrays, as members of an archive."""
+    values = {each.name: getattr(record, each.name) for each in fields(record)}
+    return {f"{prefix}.{name}": np.asarray(value) for name, value in values.items() if value is not None}
+
+
+def from_arrays(kind: type[Record], arrays: Mapping[str, NDArray[Any]], prefix: str) -> Record:
+    """Undo `arrays_of`."""
+    start = f"{prefix}."
+    return kind(
+        **{name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
+    )
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
     """CSV in which text stays text."""
     guarded = {
         name: column.fillna("").astype(str).str.replace(_FORMULA_START, "'", regex=True)
         for name, column in table.items()
         if not pd.api.types.is_numeric_dtype(column) and column.map(lambda cell: isinstance(cell, str)).any()
     }
-    with replacing(path) as file:
-        table.assign(**guarded).to_csv(file, index=False, lineterminator="\r\n")
+    return table.assign(**guarded).to_csv(index=False, lineterminator="\r\n").encode(errors="replace")
 
 
 def load_table(path: Path, text_columns: frozenset[str]) -> pd.DataFrame:
-    """Undo `save_table`. In `text_columns`, 01 and NA stay as they are written."""
+    """Undo `as_csv`. In `text_columns`, 01 and NA stay as they are written."""
     with reading(path, "results"):
         converters = dict.fromkeys(text_columns, lambda cell: cell.removeprefix("'"))
         return pd.read_csv(path, converters=converters, float_precision="round_trip")

@@ -1,0 +1,4 @@
+from p300sda.cli import main
+
+if __name__ == "__main__":
+    main()

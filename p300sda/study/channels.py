@@ -1,0 +1,50 @@
+"""Trials with the channels that a model or a prior expects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from p300sda.errors import InputError
+from p300sda.recordings.names import channel_key
+from p300sda.recordings.trials import Trials
+
+
+def channel_positions(found: Sequence[str], wanted: Sequence[str], owner: str) -> list[int]:
+    """Where each wanted channel is, by name in any letter case. `owner` says who wants them."""
+    position = {channel_key(name): index for index, name in enumerate(found)}
+    if missing := [name for name in wanted if channel_key(name) not in position]:
+        raise InputError(
+            f"no channel {', '.join(missing)}, which {owner} needs (found {', '.join(found)}). "
+            'Set "channels" in the manifest.'
+        )
+    return [position[channel_key(name)] for name in wanted]
+
+
+@dataclass(frozen=True)
+class Layout:
+    channels: tuple[str, ...]
+    times_s: tuple[float, ...]
+
+    @classmethod
+    def of(cls, trials: Trials) -> Layout:
+        return cls(trials.channels, tuple(trials.times_s.round(6).tolist()))
+
+    def applied_to(self, trials: Trials, owner: str) -> Trials:
+        if len(trials.times_s) != len(self.times_s) or not np.allclose(
+            trials.times_s, self.times_s, atol=1e-4
+        ):
+            raise InputError(
+                f"its epochs have {_span(trials.times_s)}, but {owner} needs {_span(self.times_s)}"
+            )
+        if self.channels == trials.channels:
+            return trials
+        data = np.take(trials.data, channel_positions(trials.channels, self.channels, owner), axis=1)
+        return replace(trials, data=data, channels=self.channels)
+
+
+def _span(times_s: Any) -> str:
+    return f"{len(times_s)} samples from {times_s[0]:.3f} to {times_s[-1]:.3f} s"

@@ -1,0 +1,125 @@
+"""What other subjects lend to the one under test: a prior, or their trials."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from p300sda.arrays import Floats, Integers
+from p300sda.errors import InputError
+from p300sda.recordings import Subject, load_trials
+from p300sda.recordings.trials import UNLABELLED, Trials
+from p300sda.study.channels import Layout
+from p300sda.study.fitting import Trainer
+from p300sda.study.pipeline import Pipeline
+from p300sda.study.workers import Failure, Workers
+
+if TYPE_CHECKING:
+    from p300sda.classifiers import Prior
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Something from each subject of a data set that could give it, by name."""
+
+    layout: Layout
+    members: dict[str, Any]
+    left_out: dict[str, str]  # name -> reason
+
+    owner = "the rest of the data set"
+
+    def others(self, name: str | None) -> list[str]:
+        others = [member for member in self.members if member != name]
+        if not others:
+            raise InputError("the data set has no other usable subject to learn from")
+        return others
+
+    def prior_for(self, subject: Subject | None) -> Prior:
+        from p300sda.classifiers.prior import pool_subjects
+
+        return pool_subjects(
+            [self.members[other] for other in self.others(subject.name if subject else None)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The labelled trials of a whole cohort, so that its moments are computed once."""
+
+    cohort: Cohort  # of each member's rows
+    trainer: Trainer
+    flashes: pd.DataFrame
+
+    def rows_without(self, name: str) -> Integers:
+        return np.concatenate([self.cohort.members[other] for other in self.cohort.others(name)])
+
+
+def gather_summaries(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Cohort:
+    """A cohort to make priors from."""
+    return _gather(_summary, subjects, pipeline, workers)
+
+
+def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Pool:
+    cohort = _gather(_labelled_trials, subjects, pipeline, workers)
+    data, tables, units = zip(*cohort.members.values(), strict=True)
+    flashes = pd.concat(tables, ignore_index=True)
+    owners = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    flashes["letter"] = flashes.groupby([owners, "letter"], sort=False).ngroup()
+    rows = {name: np.flatnonzero(owners == owner) for owner, name in enumerate(cohort.members)}
+    unit = units[0] if len(set(units)) == 1 else "a.u."
+    trainer = Trainer(np.concatenate(data), flashes["label"].to_numpy(np.int64), unit, pipeline.artefacts)
+    return Pool(Cohort(cohort.layout, rows, cohort.left_out), trainer, flashes)
+
+
+def _summary(trials: Trials, rows: Integers, pipeline: Pipeline) -> Any:
+    from p300sda.classifiers.prior import summarise_subject
+
+    return summarise_subject(Trainer.of(trials, pipeline.artefacts).training_set(rows)[0])
+
+
+def _labelled_trials(trials: Trials, rows: Integers, pipeline: Pipeline) -> tuple[Floats, pd.DataFrame, str]:
+    return trials.data[rows], trials.flashes.iloc[rows], trials.unit
+
+
+Contribution = Callable[[Trials, Integers, Pipeline], Any]
+
+
+def _contribute(
+    contribution: Contribution, pipeline: Pipeline, layout: Layout | None, subject: Subject
+) -> tuple[Layout, Any]:
+    trials = load_trials(subject, pipeline.preprocessing)
+    trials = trials if layout is None else layout.applied_to(trials, Cohort.owner)
+    return Layout.of(trials), contribution(
+        trials, np.flatnonzero(trials.flashes["label"] != UNLABELLED), pipeline
+    )
+
+
+def _gather(
+    contribution: Contribution, subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers
+) -> Cohort:
+    """The commonest layout is the cohort's; subjects with another are read again in that one."""
+    outcomes: dict[str, Any] = dict.fromkeys(subject.name for subject in subjects)
+
+    def read(which: Sequence[Subject], layout: Layout | None) -> None:
+        job = partial(_contribute, contribution, pipeline, layout)
+        for subject, outcome in workers.run(job, which, "Learning from other subjects"):
+            outcomes[subject.name] = outcome
+
+    def usable() -> dict[str, Any]:
+        return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, Failure)}
+
+    read(subjects, None)
+    layouts = {name: layout for name, (layout, _) in usable().items()}
+    if not layouts:
+        name, failure = next(iter(outcomes.items()))
+        raise InputError(f"no subject of the data set can be learnt from. {name}: {failure.reason}")
+    commonest = Counter(layouts.values()).most_common(1)[0][0]
+    read([subject for subject in subjects if layouts.get(subject.name, commonest) != commonest], commonest)
+    left_out = {name: outcome.reason for name, outcome in outcomes.items() if isinstance(outcome, Failure)}
+    return Cohort(commonest, {name: member for name, (_, member) in usable().items()}, left_out)

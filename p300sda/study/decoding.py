@@ -1,0 +1,117 @@
+"""From the scores of a letter's flashes to the letter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.recordings.trials import TARGET, UNKNOWN, UNLABELLED, Trials
+from p300sda.study.overlap import Overlap, fit_overlap
+
+
+class Decoder(Protocol):
+    def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
+        """(flashes, items): row k is the evidence for each item from one letter's flashes up to k."""
+
+
+@dataclass(frozen=True, eq=False)
+class SummedScores:
+    """Scores taken as independent and Gaussian, so that the likeliest item has the greatest sum."""
+
+    slope: Floats
+    midpoint: Floats
+
+    def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
+        return np.cumsum((self.slope * (scores - self.midpoint))[:, None] * lit, axis=0)
+
+
+def fit_summed(scores: Floats, labels: Integers, letters: Integers, onsets_s: Floats) -> SummedScores:
+    means = np.array([scores[labels == label].mean() for label in (0, 1)])
+    spread = np.std(scores - means[labels]) or 1.0
+    # Scores no better than chance still rank the items, with next to no confidence.
+    separation = max((means[1] - means[0]) / spread, 1e-3)
+    return SummedScores(np.array(separation / spread), np.array(means.mean()))
+
+
+DECODERS: dict[str, tuple[Callable[..., Decoder], Any]] = {
+    "overlap": (fit_overlap, Overlap),
+    "sum": (fit_summed, SummedScores),
+}
+
+
+def calibrate(decoder: str, scores: Floats, flashes: pd.DataFrame) -> Decoder:
+    """Fit a decoder on the labelled flashes whose score is not NaN."""
+    labels, letters, onsets_s = (flashes[name].to_numpy() for name in ("label", "letter", "onset_s"))
+    rows = np.flatnonzero(np.isfinite(scores) & (labels != UNLABELLED))
+    return DECODERS[decoder][0](scores[rows], labels[rows].astype(np.int64), letters[rows], onsets_s[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Letter:
+    """The flashes of one selection."""
+
+    number: int  # from 1
+    rows: Integers
+    lit: Booleans  # (flashes, items)
+    onsets_s: Floats
+    sequence_length: int  # the flashes that it takes to show every stimulus once
+    labelled: bool
+    target: int | None  # the one item that the labels point to
+
+    @property
+    def sequences(self) -> int:
+        """Rounded, so that a dropped flash does not cost a sequence."""
+        return max(1, round(len(self.rows) / self.sequence_length))
+
+    def posteriors(self, decoder: Decoder, scores: Floats, start: int = 0) -> Floats:
+        """(flashes, items): each item's probability after each flash from `start` on. All are alike at first."""
+        evidence = decoder.log_likelihoods(scores[self.rows[start:]], self.lit[start:], self.onsets_s[start:])
+        odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+def find_letters(trials: Trials) -> list[Letter]:
+    """No letters, unless the speller's layout and the stimulus codes are known."""
+    if trials.speller is None:
+        return []
+    codes, letters, labels = (trials.flashes[name].to_numpy(np.int64) for name in ("code", "letter", "label"))
+    onsets_s = trials.flashes["onset_s"].to_numpy(np.float64)
+    shown, stimuli = np.unique(codes, return_inverse=True)
+    lights = np.zeros((len(shown), len(trials.speller.items)), bool)
+    for row, code in zip(lights, shown, strict=True):
+        row[list(trials.speller.lit.get(code, ()))] = True
+    length = int(lights.any(axis=1).sum())
+    found = []
+    for letter in np.unique(letters[letters != UNKNOWN]):
+        rows = np.flatnonzero(letters == letter)
+        lit, known = lights[stimuli[rows]], labels[rows] != UNLABELLED
+        if lit.any():
+            fitting = np.flatnonzero((lit[known] == (labels[rows][known, None] == TARGET)).all(axis=0))
+            target = int(fitting[0]) if len(fitting) == 1 else None
+            found.append(
+                Letter(int(letter) + 1, rows, lit, onsets_s[rows], length, bool(known.any()), target)
+            )
+    return found
+
+
+def stopping_point(posteriors: Floats, confidence: float) -> int:
+    """The first flash after which an item is that probable, or the last flash."""
+    sure = posteriors.max(axis=1) >= confidence
+    return int(sure.argmax()) if sure.any() else len(posteriors) - 1
+
+
+def letter_row(trials: Trials, letter: Letter, posterior: Floats) -> dict[str, Any]:
+    assert trials.speller is not None
+    items = trials.speller.items
+    return {
+        "letter": letter.number,
+        **{name: trials.flashes[name].iat[letter.rows[0]] for name in ("session", "run")},
+        "target": "" if letter.target is None else items[letter.target],
+        "spelled": items[posterior.argmax()],
+        "confidence": posterior.max(),
+    }

@@ -1,0 +1,243 @@
+"""Cross-validate methods on one subject's trials."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from p300sda.arrays import Floats
+from p300sda.recordings.trials import UNLABELLED, Trials
+from p300sda.study.cohort import Pool
+from p300sda.study.decoding import Decoder, Letter, calibrate, find_letters
+from p300sda.study.fitting import Fitted, Trainer
+from p300sda.study.maps import model_maps
+from p300sda.study.pipeline import Method, Pipeline
+from p300sda.study.speller import Pace, Rows, speller_tables
+from p300sda.study.splits import Split, Timeline, calibration_splits, learning_splits, make_folds
+from p300sda.study.statistics import auc, auc_interval
+from p300sda.study.storage import Part
+from p300sda.study.workers import Mapper
+
+if TYPE_CHECKING:
+    from p300sda.classifiers import Prior
+
+INTERVAL_BLOCKS = 10
+FEWEST_INTERVAL_BLOCKS = 5  # with fewer letters than this, blocks cut through letters
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a subject is evaluated, whatever the method."""
+
+    timeline: Timeline
+    folds: list[Split]
+    letters: list[tuple[Letter, int | None]]  # with the fold that holds each out; None if it has no labels
+    pace: Pace | None
+    notes: list[str]
+
+    @classmethod
+    def of(cls, trials: Trials, pipeline: Pipeline) -> Design:
+        timeline = Timeline.of(trials, pipeline.preprocessing)
+        folds = make_folds(timeline, pipeline.evaluation)
+        if pipeline.speller is None or not (found := find_letters(trials)):
+            return cls(timeline, folds, [], None, [])
+        tested_in = fold_numbers(folds, len(timeline.labels))
+        letters: list[tuple[Letter, int | None]] = []
+        for letter in found:
+            first, *others = np.unique(tested_in[letter.rows])
+            if not others:
+                letters.append((letter, first - 1 if first else None))
+        notes = []
+        if len(letters) < len(found):
+            notes.append(
+                f"{len(found) - len(letters)} of {len(found)} letters are not decoded: folds divide them"
+            )
+        if unclear := sum(letter.labelled and letter.target is None for letter in found):
+            notes.append(
+                f"the targets of {unclear} of {len(found)} letters fit no single item, and count in no "
+                'accuracy. Check "speller" in the manifest.'
+            )
+        return cls(timeline, folds, letters, Pace.of(trials, found, pipeline.speller), notes)
+
+
+def fold_numbers(folds: Sequence[Split], flashes: int) -> Any:
+    """The fold that tests each flash, from 1, or 0."""
+    numbers = np.zeros(flashes, np.int64)
+    for number, fold in enumerate(folds, 1):
+        numbers[fold.test] = number
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """A method fitted on a split's training flashes, with its scores of the test flashes."""
+
+    split: Split
+    fitted: Fitted
+    scores: Floats
+
+
+@dataclass(eq=False)
+class CrossValidation:
+    """Methods that see the same trials, and so share their folds' moments."""
+
+    trials: Trials
+    trainer: Trainer
+    design: Design
+    pipeline: Pipeline
+    methods: Sequence[Method]
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+    map_fits: Mapper = map
+
+    def __post_init__(self) -> None:
+        self.labels = self.design.timeline.labels
+
+    def test(self, splits: Sequence[Split]) -> dict[str, list[Tested]]:
+        """For each method, an outcome for each split."""
+        outcomes = list(self.map_fits(self._test_one, splits))
+        return {method.name: [outcome[method.name] for outcome in outcomes] for method in self.methods}
+
+    def _test_one(self, split: Split) -> dict[str, Tested]:
+        test_trials = self.trials.data[split.test]
+        return {name: Tested(split, each, each.score(test_trials)) for name, each in self._fit(split).items()}
+
+    def _fit(self, split: Split) -> dict[str, Fitted]:
+        return self.trainer.fit(split.train, self.methods, self.priors)
+
+    def scores(self, outcomes: Sequence[Tested]) -> Floats:
+        """A score for each flash, or NaN where none of the outcomes tested it."""
+        scores = np.full(len(self.labels), np.nan)
+        for outcome in outcomes:
+            scores[outcome.split.test] = outcome.scores
+        return scores
+
+    def run(self) -> dict[str, Part]:
+        timeline = self.design.timeline
+        unlabelled = np.flatnonzero(self.labels == UNLABELLED)
+        by_fold = self.test(self.design.folds)
+        beyond = self.test([timeline.holding_out(unlabelled)] if len(unlabelled) else [])
+        scores = {name: self.scores(by_fold[name] + beyond[name]) for name in by_fold}
+        decoders, learning = self._decoders(scores), self._learning_curves()
+        return {
+            name: self._part(by_fold[name], scores[name], decoders[name], learning[name]) for name in by_fold
+        }
+
+    def _part(
+        self, folds: list[Tested], scores: Floats, decoders: dict[Any, Decoder], learning: Rows
+    ) -> Part:
+        design, timeline = self.design, self.design.timeline
+        rows = [
+            {"fold": number, "auc": self._auc(fold), "n_test": len(fold.scores)} | fold.fitted.columns
+            for number, fold in enumerate(folds, 1)
+        ]
+        blocks = timeline.blocks(timeline.labelled, INTERVAL_BLOCKS, FEWEST_INTERVAL_BLOCKS)
+        low, high = auc_interval(scores, self.labels, [fold.test for fold in design.folds], blocks)
+        means = {
+            name: np.mean([row.get(name, np.nan) for row in rows]) for name in ("auc", "features", "seconds")
+        }
+        tables = {
+            "folds": rows,
+            "subjects": [means | {"auc_low": low, "auc_high": high, "folds": len(rows)}],
+            "learning": learning,
+        }
+        if unsettled := sum(not row.get("converged", True) for row in rows):
+            tables["notes"] = [{"note": f"its rule did not settle in {unsettled} of {len(rows)} folds"}]
+        if decoders and self.pipeline.speller and design.pace:
+            letters = [(letter, decoders[fold]) for letter, fold in design.letters if fold in decoders]
+            tables |= speller_tables(self.trials, letters, scores, self.pipeline.speller, design.pace)
+        surface, arrays = _surface(folds[0].fitted.surface)
+        maps = model_maps(self.trainer, [fold.fitted.scorer for fold in folds])
+        return Part({"tables": tables, "surface": surface}, {"scores": scores} | arrays | maps)
+
+    def _auc(self, outcome: Tested) -> float:
+        return auc(outcome.scores, self.labels[outcome.split.test])
+
+    def _decoders(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Decoder]]:
+        """For each method, a decoder for each fold.
+
+        A decoder needs scores of flashes that their model has not seen. The other folds' scores will not do:
+        their models have seen this fold's letters. So the fits are repeated with more held out.
+        """
+        decoders: dict[str, dict[int | None, Decoder]] = {name: {} for name in scores}
+        if self.pipeline.speller is None:
+            return decoders
+        wanted = {fold for _, fold in self.design.letters}
+        nested = self.test(
+            calibration_splits(self.design.timeline, self.design.folds) if wanted - {None} else []
+        )
+        for name, outcomes in nested.items():
+            for fold in wanted:
+                unseen = (
+                    scores[name] if fold is None else self._scores_blind_to(self.design.folds[fold], outcomes)
+                )
+                if self.design.timeline.has_both_classes(np.flatnonzero(np.isfinite(unseen))):
+                    decoders[name][fold] = calibrate(
+                        self.pipeline.speller.decoder, unseen, self.trials.flashes
+                    )
+        return decoders
+
+    def _scores_blind_to(self, fold: Split, outcomes: Sequence[Tested]) -> Floats:
+        scores = self.scores([each for each in outcomes if np.isin(fold.test, each.split.test).all()])
+        return np.where(np.isin(np.arange(len(scores)), fold.train), scores, np.nan)
+
+    def _learning_curves(self) -> dict[str, Rows]:
+        curves: dict[str, Rows] = {method.name: [] for method in self.methods}
+        for size in sorted(set(self.pipeline.evaluation.learning_curve)):
+            splits = learning_splits(self.design.timeline, size)
+            for name, outcomes in (self.test(splits) if size else self._test_priors_alone(splits[0])).items():
+                curves[name] += [
+                    {"flashes": size, "placement": placement, "auc": self._auc(outcome)}
+                    for placement, outcome in enumerate(outcomes, 1)
+                ]
+        return curves
+
+    def _test_priors_alone(self, split: Split) -> dict[str, list[Tested]]:
+        alone = {
+            method.name: Fitted(self.priors[method.prior].scorer) for method in self.methods if method.prior
+        }
+        return {
+            name: [Tested(split, each, each.score(self.trials.data[split.test]))]
+            for name, each in alone.items()
+        }
+
+
+@dataclass(eq=False, kw_only=True)
+class AcrossSubjects(CrossValidation):
+    """Models, and the decoders too, come from the other subjects alone."""
+
+    pool: Pool
+    name: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._rows = self.pool.rows_without(self.name)
+        self._fitted = self.pool.trainer.fit(self._rows, self.methods, {})
+
+    def _fit(self, split: Split) -> dict[str, Fitted]:
+        return self._fitted
+
+    def _decoders(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Decoder]]:
+        if self.pipeline.speller is None or not self.design.letters:
+            return {name: {} for name in scores}
+        decoders: dict[str, dict[int | None, Decoder]] = {}
+        for name, fitted in self._fitted.items():
+            # These are training scores, but a model of so many trials hardly flatters them.
+            others = np.full(len(self.pool.flashes), np.nan)
+            others[self._rows] = fitted.score(self.pool.trainer.data)[self._rows]
+            decoders[name] = dict.fromkeys(
+                (0, None), calibrate(self.pipeline.speller.decoder, others, self.pool.flashes)
+            )
+        return decoders
+
+
+def _surface(surface: Any) -> tuple[dict[str, Any] | None, dict[str, Floats]]:
+    """A criterion's surface as its scalars, and one array with a row for each of its columns."""
+    if surface is None:
+        return None, {}
+    values = {each.name: getattr(surface, each.name) for each in fields(surface)}
+    columns = [name for name, value in values.items() if np.ndim(value) == 1]
+    scalars = {name: value for name, value in values.items() if name not in columns}
+    return scalars | {"columns": columns}, {"surface": np.stack([values[name] for name in columns])}

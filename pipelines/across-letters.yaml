@@ -1,0 +1,5 @@
+description: Leave one letter out
+
+methods: [autosda]
+
+evaluation: {scheme: letters}

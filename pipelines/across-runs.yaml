@@ -1,0 +1,5 @@
+description: Leave one run out
+
+methods: [autosda]
+
+evaluation: {scheme: runs}

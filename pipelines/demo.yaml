@@ -1,0 +1,6 @@
+description: The paper's five methods and AutoSDA, with letter decoding and a learning curve
+
+methods: [sda, gsda, gsda_bm, gsda_bmstop, gsda_stop, autosda]
+
+evaluation:
+  learning_curve: [360, 720, 1440]
