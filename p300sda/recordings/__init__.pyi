@@ -1,3 +1,7 @@
+from .checking import SubjectCheck as SubjectCheck
+from .checking import check_subject as check_subject
+from .drafting import draft_manifest as draft_manifest
+from .drafting import write_manifest as write_manifest
 from .loading import load_trials as load_trials
 from .manifest import Manifest as Manifest
 from .manifest import load_manifest as load_manifest

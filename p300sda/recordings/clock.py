@@ -15,7 +15,7 @@ _SLOWEST_HZ, _FASTEST_HZ = (
 )  # a factor of 1000 apart, so seconds and milliseconds cannot be confused
 
 
-def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None) -> None:
+def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None, in_ms: bool = False) -> None:
     """Set the recording's rate, breaks and clock from one time stamp for each sample."""
     if len(stamps) != recording.signal.shape[1] or len(stamps) < 2 or not np.isfinite(stamps).all():
         raise InputError('the time stamps are not one number for each sample. Check "time" in the manifest.')
@@ -33,7 +33,7 @@ def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None)
         1, len(stamps) - len(stretches)
     )
     nominal_hz = nominal_hz or recording.rate_hz
-    seconds = _seconds_in_unit(step, nominal_hz)
+    seconds = 1e-3 if in_ms and step > 0 else _seconds_in_unit(step, nominal_hz)
     if seconds is None:  # a counter of samples
         recording.rate_hz = nominal_hz
     else:

@@ -252,6 +252,11 @@ def _require_same_clock(positions: Floats, recording: Recording) -> None:
 
 def _note_close_flashes(positions: Floats, recording: Recording) -> None:
     intervals_s = np.diff(positions) / recording.rate
+    if len(intervals_s) and np.median(intervals_s) < 0.015:
+        raise InputError(
+            f"the flashes are only {1000 * np.median(intervals_s):.2g} ms apart, which no screen can show. Check "
+            '"rate_hz" and "events" (source, onset_unit, min_duration_s) in the manifest.'
+        )
     if len(intervals_s) and (close := intervals_s < max(0.02, 0.2 * np.median(intervals_s))).any():
         recording.notes.append(
             f"{close.sum()} flashes are implausibly close to the one before (down to {1000 * intervals_s.min():.0f} "

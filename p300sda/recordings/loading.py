@@ -41,18 +41,18 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
     first, blocks = runs[0], []
     for run in runs:
         with subject.blamed(run.run):
-            blocks.append(_aligned(run, first))
+            blocks.append(aligned(run, first))
     data = np.concatenate(blocks) if len(blocks) > 1 else np.ascontiguousarray(blocks[0])
     flashes, accounting = _flash_table(runs), _accounting(runs)
     with subject.blamed():
         _require_distinct(runs)
         if len(data) == 0:
             dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
-            causes = "".join(f" {note}." for note in _notes(runs))
+            causes = "".join(f" {note}." for note in run_notes(runs))
             raise InputError(f"every flash was dropped ({dropped}).{causes}")
         if not np.abs([data.min(), data.max()]).max() < 1e150:
             raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
-    notes = _notes(runs) + _label_notes(flashes) + _channel_notes(data, first)
+    notes = run_notes(runs) + _label_notes(flashes) + _channel_notes(data, first)
     spellers = [run.speller for run in runs if run.speller]
     if any(speller != spellers[0] for speller in spellers):
         notes.append("the runs have different speller matrices, so no letters are decoded")
@@ -82,7 +82,7 @@ def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
             )
 
 
-def _aligned(run: RunEpochs, first: RunEpochs) -> Floats:
+def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
     """The run's epochs, with its channels in the first run's order."""
     other = first.run.path.name
     own, wanted = ([channel_key(name) for name in each.channels] for each in (run, first))
@@ -149,7 +149,7 @@ def _accounting(runs: list[RunEpochs]) -> pd.DataFrame:
     )
 
 
-def _notes(runs: list[RunEpochs]) -> list[str]:
+def run_notes(runs: list[RunEpochs]) -> list[str]:
     """Each note once, with the files that it concerns unless it concerns them all."""
     files = defaultdict(list)
     for run in runs:

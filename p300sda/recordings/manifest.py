@@ -93,7 +93,7 @@ class Manifest:
         if dataset.moabb:
             from p300sda.recordings.readers import moabb
 
-            runs = moabb.find_runs(dataset.moabb, only, dataset.exclude_subjects)
+            runs: dict[str, list[Run]] = {subject: [] for subject in moabb.subject_names(dataset.moabb)}
         elif dataset.bids:
             runs = bids.find_runs(self.data_dir / dataset.bids.folder.replace("\\", "/"), dataset.bids.task)
         else:
@@ -154,7 +154,7 @@ class Manifest:
         problem = None
         listing = Subject(name, subject, tuple(runs), entry, dataset.credit, dataset.simulated, dataset.moabb)
         if dataset.moabb:
-            return listing
+            return _from_moabb(listing, dataset.moabb)
         if entry.runs:
             if absent := [wanted for wanted in entry.runs if not any(run.is_named(wanted) for run in runs)]:
                 problem = f'no file for run {listed(absent)}. Restore it, or change "runs" in the manifest.'
@@ -185,6 +185,18 @@ class Manifest:
         if dataset.download:
             advice = "Leave out --data-dir to download the files."
         return f"data set {name}: {self.data_dir} has no {wanted}. {advice.strip()}"
+
+
+def _from_moabb(subject: Subject, name: str) -> Subject:
+    from p300sda.recordings.readers import moabb
+
+    entry = subject.entry.model_dump(exclude_unset=True)
+    entry["events"] = moabb.EVENTS | entry.get("events", {})
+    subject = replace(subject, entry=SubjectEntry.model_validate(entry))
+    try:
+        return replace(subject, runs=tuple(map(Run, moabb.fetch_files(name, subject.name))))
+    except InputError as error:
+        return replace(subject, problem=str(error))
 
 
 def _distinctly_named(runs: list[Run]) -> tuple[Run, ...]:

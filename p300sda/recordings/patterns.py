@@ -1,7 +1,9 @@
 """File patterns such as "{subject}/day{session}/run{run}*.edf"."""
 
 import glob
+import os
 import re
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 FIELDS = ("subject", "session", "run")
@@ -24,26 +26,40 @@ def checked_pattern(pattern: str, extra: str | None = None) -> str:
 
 
 def fields_in(path: str, pattern: str) -> dict[str, str] | None:
-    """The placeholders' values if `path` fits the pattern. A repeated placeholder has one value."""
+    """The placeholders' values if `path` fits the pattern. A repeated placeholder has one value.
+
+    Sessions and runs are numbers where they can be, so "{subject}S{session}" splits ACSS001 after ACS.
+    """
+    for numbered in (("session", "run"), ("run",), ()):
+        if match := _expression(pattern, numbered).fullmatch(path):
+            return match.groupdict()
+    return None
+
+
+@lru_cache(maxsize=256)
+def _expression(pattern: str, numbered: tuple[str, ...]) -> re.Pattern[str]:
     expression = ""
     for position, piece in enumerate(_TOKEN.split(pattern)):
         name = piece[1:-1]
         if position % 2 == 0:
             expression += re.escape(piece)
         elif piece.startswith("*"):
-            expression += "[^/]*" if piece == "*" else "(?:[^/]+/)*"
+            expression += "[^/]*?" if piece == "*" else "(?:[^/]+/)*"
+        elif f"(?P<{name}>" in expression:
+            expression += f"(?P={name})"
         else:
-            expression += f"(?P={name})" if f"(?P<{name}>" in expression else f"(?P<{name}>[^/]+?)"
-    match = re.fullmatch(expression, path, re.IGNORECASE)
-    return match.groupdict() if match else None
+            expression += f"(?P<{name}>[0-9]+)" if name in numbered else f"(?P<{name}>[^/]+?)"
+    return re.compile(expression, re.IGNORECASE)
 
 
 def find_files(folder: Path, pattern: str) -> dict[Path, dict[str, str]]:
     """The files that fit the pattern in any letter case, as on Windows, with their placeholders' values."""
-    pieces = _TOKEN.split(pattern)
+    fixed = _TOKEN.split(pattern)[0].rpartition("/")[0]
+    if fixed and os.path.isdir(inner := folder / os.path.expanduser(fixed)):  # noqa: PTH111, PTH112 (never raise)
+        folder, pattern = inner, pattern[len(fixed) + 1 :]
     wildcard = "".join(
         (piece if piece.startswith("*") else "?*") if position % 2 else _any_case(piece)
-        for position, piece in enumerate(pieces)
+        for position, piece in enumerate(_TOKEN.split(pattern))
     )
     names = glob.glob(wildcard, root_dir=folder, recursive=True)  # noqa: PTH207 (skips hidden files)
     found = {folder / name: fields_in(PurePath(name).as_posix(), pattern) for name in names}

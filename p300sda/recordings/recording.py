@@ -1,5 +1,6 @@
 """What every reader returns: one file's content, before the manifest's choices are applied."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,12 @@ from p300sda.recordings.trials import Speller
 from p300sda.recordings.yaml_settings import listed
 
 Values = NDArray[Any]
-MICROVOLTS_IN = {"V": 1e6, "mV": 1e3, "uV": 1.0}
+
+
+def microvolts_in(unit: str) -> float | None:
+    # A micro sign in another encoding is read as the replacement character.
+    unit = re.sub("^(micro|[\u00b5\u03bc\ufffd])", "u", unit.lower()).replace("milli", "m")
+    return {"v": 1e6, "mv": 1e3, "uv": 1.0}.get(re.sub("volts?", "v", unit))
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Recording:
     stamps_s: Floats | None = None  # the time of each sample on the file's own clock, or of each epoch
     start_s: float | None = None  # of an epoch's first sample, from its flash
     low_pass_hz: float | None = None
+    axes_guessed: bool = False  # each epoch was one row, and nothing said in which order
     speller: Speller | None = None
     positions: dict[str, tuple[float, float, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -67,7 +74,10 @@ class Recording:
         if (found := find_name(name, list(self.series))) is not None:
             return self.series[found]()
         if not self.is_epoched and (found := find_name(name, self.names)) is not None:
-            return np.asarray(self.signal[self.names.index(found)])
+            values = np.asarray(self.signal[self.names.index(found)])
+            if self.microvolts == 1e6 and found not in self.triggers and np.abs(values).max() < 0.1:
+                return values * 1e6  # a trigger stored like EEG, which MNE has turned into volts
+            return values
         return None
 
 

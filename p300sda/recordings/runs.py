@@ -14,7 +14,7 @@ from p300sda.recordings.epoching import USED, cut_continuous, cut_epochs
 from p300sda.recordings.flashes import find_flashes
 from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.readers import read_recording
-from p300sda.recordings.recording import MICROVOLTS_IN, Recording, find_name
+from p300sda.recordings.recording import Recording, find_name, microvolts_in
 from p300sda.recordings.selections import number_letters, speller_from
 from p300sda.recordings.subject import Run, Subject
 from p300sda.recordings.trials import UNKNOWN, Speller
@@ -158,8 +158,8 @@ def _scale(recording: Recording, stated: str | None, swings: Floats) -> tuple[fl
         return 1.0, "a.u."
     if recording.microvolts and lowest <= swing * recording.microvolts <= highest:
         return recording.microvolts, "uV"
-    if stated:
-        return MICROVOLTS_IN[stated], "uV"
+    if microvolts := microvolts_in(stated or ""):
+        return microvolts, "uV"
     if recording.microvolts and lowest <= swing <= highest:
         recording.notes.append(
             'the values are too large to be volts, and were taken as microvolts (see "unit")'

@@ -51,7 +51,7 @@ class Subject:
         named = [
             path
             for run in self.runs
-            for path in (run.path, *_companions(run.path), run.events_path, run.channels_path)
+            for path in (run.path, *companions(run.path), run.events_path, run.channels_path)
         ]
         return tuple(path for path in dict.fromkeys(named) if path and path.is_file())
 
@@ -116,7 +116,7 @@ def _new_run(path: Path, number: str, entry: SubjectEntry) -> Run:
     return run_with_sidecars(path, "1", number)
 
 
-def _companions(path: Path) -> list[Path]:
+def companions(path: Path) -> list[Path]:
     """The other files of formats that spread a recording over several."""
     suffix = path.suffix.lower()
     if suffix in (".vhdr", ".ahdr"):

@@ -17,7 +17,7 @@ READERS = {
     "npz": ("variables", "read_npz"),
     "xdf": ("xdf", "read_xdf"),
 }
-# Any other ending is left to MNE.
+# Any other ending is left to MNE. `init` looks for its usual ones.
 FORMAT_BY_SUFFIX = {
     ".csv": "csv",
     ".dat": "bci2000",
@@ -28,6 +28,7 @@ FORMAT_BY_SUFFIX = {
     ".xdf": "xdf",
     ".xdfz": "xdf",
 }
+MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".cnt", ".mff", ".cdt", ".nedf", ".lay")
 
 
 def format_of(path: Path, reading: Reading) -> str:

@@ -1,20 +1,28 @@
 """Everything that MNE opens, continuous or epoched."""
 
+import gzip
+import os
 import re
+import struct
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings import limits
+from p300sda.recordings.clock import positions_at
 from p300sda.recordings.quiet_mne import quiet_mne
-from p300sda.recordings.recording import Markers, Recording
+from p300sda.recordings.readers.edf import read_timeline
+from p300sda.recordings.recording import Markers, Recording, Values
 from p300sda.recordings.schema import Reading
+from p300sda.recordings.subject import companions
 
 _BREAK = re.compile(r"edge|boundary|bad boundary|new segment", re.IGNORECASE)
 _BAD_SPAN = re.compile(r"bad", re.IGNORECASE)
+_VMRK_POSITION = re.compile(rb"(?m)^Mk[0-9]+=[^,\n]*,[^,\n]*, *([0-9]{1,18})")
 _BIOSEMI_TRIGGER_BITS = 0xFFFF  # the bits above tell the amplifier's status
 
 
@@ -22,42 +30,78 @@ def read_mne(path: Path, reading: Reading) -> Recording:
     suffix = path.suffix.lower()
     with quiet_mne() as mne:
         if suffix in (".edf", ".bdf"):
-            _require_whole_edf(path)
+            return _read_edf(mne, path)
+        if suffix == ".vhdr":
+            return _read_brainvision(mne, path)
         if path.name.lower().endswith((".fif", ".fif.gz")) and _holds_epochs(mne, path):
             return _from_epochs(mne.read_epochs(path, proj=False, preload=False))
         try:
-            raw = mne.io.read_raw(path)
+            return from_raw(mne.io.read_raw(path))
         except TypeError as error:
             if suffix == ".set" and "trials" in str(error):
                 return _from_epochs(mne.read_epochs_eeglab(path), timed=False)
             raise
-        recording = from_raw(raw)
-    if suffix == ".bdf":
-        recording.trigger_mask = _BIOSEMI_TRIGGER_BITS
-    return recording
 
 
 def from_raw(raw: Any) -> Recording:
+    recording, annotations = _samples_of(raw), raw.annotations
+    _annotate(recording, annotations.onset - raw.first_time, annotations.duration, annotations.description)
+    return recording
+
+
+def _samples_of(raw: Any) -> Recording:
     limits.require_signal(len(raw.ch_names), raw.n_times)
     recording = _described(raw.get_data(), raw)
-    rate = recording.rate
-    names = np.array(raw.annotations.description.tolist(), dtype=str)
-    positions = (raw.annotations.onset - raw.first_time) * rate
-    is_marker = np.ones(len(names), bool)
-    for name in np.unique(names):
-        rows = names == name
-        if _BREAK.match(name):
-            recording.breaks += np.ceil(positions[rows] - 0.01).astype(int).tolist()
-        elif _BAD_SPAN.match(name):
-            starts = np.rint(positions[rows]).astype(int)
-            stops = np.rint(positions[rows] + raw.annotations.duration[rows] * rate).astype(int)
-            recording.bad_spans += zip(starts.tolist(), np.maximum(stops, starts + 1).tolist(), strict=True)
-        else:
-            continue
-        is_marker[rows] = False
-    if is_marker.any():
-        recording.annotations = {"annotations": Markers(positions[is_marker], names[is_marker])}
     recording.triggers = [raw.ch_names[k] for k, kind in enumerate(raw.get_channel_types()) if kind == "stim"]
+    return recording
+
+
+def _annotate(recording: Recording, onsets_s: Floats, durations_s: Floats, descriptions: Values) -> None:
+    """Sort annotations into breaks, bad spans and markers."""
+    names = np.array([name[:200] for name in descriptions.tolist()], dtype=str)
+    stamps_s, rate_hz = recording.stamps_s, recording.rate
+    positions = onsets_s * rate_hz if stamps_s is None else positions_at(onsets_s, stamps_s, rate_hz)
+    distinct = np.unique(names)
+    is_break = np.isin(names, list(filter(_BREAK.match, distinct)))
+    is_bad = np.isin(names, list(filter(_BAD_SPAN.match, distinct))) & ~is_break
+    recording.breaks += np.ceil(positions[is_break] - 0.01).astype(int).tolist()
+    starts = np.rint(positions[is_bad]).astype(int)
+    stops = np.maximum(np.rint(positions + durations_s * rate_hz)[is_bad].astype(int), starts + 1)
+    recording.bad_spans += zip(starts.tolist(), stops.tolist(), strict=True)
+    if (is_marker := ~(is_break | is_bad)).any():
+        recording.annotations = {"annotations": Markers(positions[is_marker], names[is_marker])}
+
+
+def _read_edf(mne: Any, path: Path) -> Recording:
+    timeline = read_timeline(path)
+    recording = _samples_of(mne.io.read_raw(path, encoding="latin1"))  # which decodes any annotation
+    if path.suffix.lower() == ".bdf":
+        recording.trigger_mask = _BIOSEMI_TRIGGER_BITS
+    if timeline is None:
+        return recording
+    if len(starts_s := timeline.record_starts_s) and np.isfinite(starts_s).all():
+        per_record = recording.signal.shape[1] // len(starts_s)
+        gaps = np.flatnonzero(np.abs(np.diff(starts_s) * recording.rate - per_record) > 0.5)
+        if len(gaps):
+            recording.breaks += ((gaps + 1) * per_record).tolist()
+            recording.stamps_s = (starts_s[:, None] + np.arange(per_record) / recording.rate).ravel()
+    _annotate(recording, timeline.onsets_s, timeline.durations_s, timeline.names)
+    return recording
+
+
+def _read_brainvision(mne: Any, path: Path) -> Recording:
+    """MNE takes the length from the data file's size, and silently drops the markers beyond it."""
+    recording = from_raw(mne.io.read_raw_brainvision(path))
+    for file in companions(path):
+        if file.suffix.lower() == ".vmrk" and file.is_file():
+            last = max(map(int, _VMRK_POSITION.findall(file.read_bytes())), default=0)
+            if last > recording.signal.shape[1] + 1:
+                raise InputError(
+                    f"the data file is truncated: it ends at {recording.signal.shape[1] / recording.rate:.1f} s, "
+                    f"and the markers run to {last / recording.rate:.1f} s."
+                )
+            return recording
+    recording.notes.append("its .vmrk file of markers is missing")
     return recording
 
 
@@ -100,25 +144,18 @@ def _described(signal: Any, instance: Any) -> Recording:
 
 
 def _holds_epochs(mne: Any, path: Path) -> bool:
-    from mne._fiff.open import fiff_open
-    from mne._fiff.tree import dir_tree_find
-
-    file, tree, _ = fiff_open(path)
-    with file:
-        return bool(dir_tree_find(tree, mne.io.constants.FIFF.FIFFB_MNE_EPOCHS))
-
-
-def _require_whole_edf(path: Path) -> None:
-    """MNE reads what there is of a truncated file, and joins a discontinuous one as if it had no gaps."""
-    with path.open("rb") as file:
-        header = file.read(256)
-        header_bytes, n_records, n_signals = (
-            int(header[a:b].rstrip(b"\0")) for a, b in ((184, 192), (236, 244), (252, 256))
-        )
-        file.seek(256 + 216 * n_signals)
-        samples_in_record = sum(int(file.read(8).rstrip(b"\0")) for _ in range(n_signals))
-    expected = header_bytes + n_records * samples_in_record * (3 if header[0] == 255 else 2)
-    if (size := path.stat().st_size) < expected:
-        raise InputError(
-            f"the file is truncated: it has {size:,} bytes where its header promises {expected:,}."
-        )
+    """Walk the file's tags, each a header of 16 bytes and its data. MNE would read a truncated file in part."""
+    codes, depth, has_epochs = mne.io.constants.FIFF, 0, False
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=0) as file:
+        while len(header := file.read(20)) >= 16:
+            kind, _, size, following = struct.unpack(">iiIi", header[:16])
+            depth += (kind == codes.FIFF_BLOCK_START) - (kind == codes.FIFF_BLOCK_END)
+            has_epochs |= (
+                kind == codes.FIFF_BLOCK_START and int.from_bytes(header[16:]) == codes.FIFFB_MNE_EPOCHS
+            )
+            if following != 0:  # the last tag, or a file that is not in order
+                return has_epochs
+            file.seek(size + 16 - len(header), os.SEEK_CUR)
+    if depth > 0:
+        raise InputError("the file is truncated: it ends in the middle of a block.")
+    return has_epochs

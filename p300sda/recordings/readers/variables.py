@@ -63,6 +63,7 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
     count_key = first_named(_CHANNEL_COUNTS, scalars)
     n_channels = len(reading.channel_names or names) or (int(vectors[count_key][0]) if count_key else None)
 
+    stored_axes = signal.ndim
     if signal.ndim == 3 or _is_flat_epochs(signal, n_channels, reading):
         signal = _as_epochs(signal, vectors, n_channels, reading)
     else:
@@ -78,6 +79,9 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
     )
     if recording.is_epoched:
         _read_epoch_times(recording, vectors, scalars, reading)
+        if stored_axes == 2 and reading.epochs.axes is None:
+            recording.axes_guessed = True
+            recording.notes.append('each row was read as one channel after another (see "epochs: axes")')
         return recording
     if reading.time:
         apply_stamps(recording, _vector(vectors, reading.time, "time").astype(float), reading.rate_hz)

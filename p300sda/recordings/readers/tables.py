@@ -1,0 +1,155 @@
+"""Delimited text as Windows and spreadsheets save it: recordings, event files and BIDS's tables."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from p300sda.arrays import Floats
+from p300sda.errors import InputError
+from p300sda.recordings import limits
+from p300sda.recordings.readers.table_layout import COMMENT_MARKS, Layout, find_layout, split
+from p300sda.recordings.recording import Values
+
+_HEAD_CHARACTERS, _HEAD_LINES = 1 << 20, 160
+
+
+@dataclass(frozen=True)
+class Table:
+    layout: Layout
+    frame: pd.DataFrame  # indexed by line, from 0 at the first line of data
+    restarts: list[int]  # the rows before which the header stood again
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.frame.columns)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame)
+
+    def is_empty(self, name: str) -> bool:
+        return bool(self.frame[name].iloc[:1].isna().all() and self.frame[name].isna().all())
+
+    def share_of_numbers(self, name: str) -> float:
+        """Among the cells that are not empty."""
+        column = self.frame[name]
+        return 1.0 if column.dtype.kind in "iuf" else float(self._parsed(column.dropna()).notna().mean())
+
+    def numbers(self, name: str, complete: bool = False) -> Floats:
+        """Empty cells are NaN, unless the column must be `complete`."""
+        column = self.frame[name]
+        if column.dtype.kind in "iuf" and not (complete and column.isna().any()):
+            return column.to_numpy(float)
+        numbers = self._parsed(column)
+        wrong = numbers.isna() if complete else numbers.isna() & column.notna() & (self._text(column) != "")
+        if wrong.any():
+            row = wrong.idxmax()
+            cell = "nothing" if pd.isna(column[row]) else f'"{str(column[row])[:40]}"'
+            raise InputError(
+                f'line {self.layout.first_line + row + 1} has {cell} in the column "{name}", not a number.'
+            )
+        return numbers.to_numpy(float)
+
+    def values(self, name: str) -> Values:
+        """Numbers, or text with "" for an empty cell."""
+        column = self.frame[name]
+        if column.dtype.kind in "iuf":
+            return column.to_numpy()
+        index, distinct = pd.factorize(column)
+        texts = self._text(pd.Series(distinct, dtype=object)).str.slice(0, 200)
+        return np.array([*texts, ""], dtype=str)[index]
+
+    def _text(self, column: pd.Series) -> pd.Series:
+        return column.astype(str).str.strip().str.removeprefix("'")
+
+    def _parsed(self, column: pd.Series) -> pd.Series:
+        if column.dtype.kind in "iuf":
+            return column
+        # pandas reads a long file in chunks, so a column may be part numbers and part text.
+        is_text = column.map(type) != float
+        text = self._text(column[is_text]).str.replace("\u2212", "-")
+        if self.layout.thousands:
+            text = text.str.replace(self.layout.thousands, "")
+        if self.layout.decimal == ",":
+            text = text.str.translate(str.maketrans(",.", ".?"))
+        return pd.concat([column[~is_text].astype(float), pd.to_numeric(text, errors="coerce")]).sort_index()
+
+
+def read_table(path: Path) -> Table:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = file.read(_HEAD_CHARACTERS)
+    if "\0" in head:
+        raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
+    lines = head.split("\n", _HEAD_LINES)
+    if len(lines) > _HEAD_LINES or len(head) == _HEAD_CHARACTERS:
+        lines.pop()
+    layout = find_layout(lines)
+    limits.require(layout.width, limits.CHANNELS, "columns")
+    expected_rows = path.stat().st_size * len(lines) // (sum(map(len, lines)) + len(lines))
+    limits.require_signal(layout.width, expected_rows)
+    _require_whole_last_row(path, layout)
+    try:
+        reader = pd.read_csv(
+            path,
+            sep=r"\s+" if layout.separator == " " else layout.separator,
+            decimal=layout.decimal,
+            thousands=layout.thousands,
+            header=None,
+            names=range(layout.width),
+            skiprows=layout.first_line,
+            skip_blank_lines=False,
+            skipinitialspace=layout.separator != "\t",
+            encoding="utf-8-sig",
+            encoding_errors="replace",
+            chunksize=max(1, 2_000_000 // layout.width),
+            low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
+        )
+        with reader:
+            frame = pd.concat(list(reader))
+    except (pd.errors.ParserError, ValueError) as error:
+        raise InputError(f"its rows are not one table ({str(error).split('error: ')[-1].strip()}).") from None
+    frame, restarts = _rows_of_data(frame, layout)
+    if frame.empty:
+        raise InputError("it has a header but no rows.")
+    table = Table(layout, frame, restarts)
+    header = [*(layout.header or ()), *[""] * layout.width]
+    names = {
+        column: header[column] for column in frame.columns if header[column] or not table.is_empty(column)
+    }
+    nameless = "Unnamed {}" if layout.header else "Ch{}"
+    distinct = [name or nameless.format(number) for number, name in enumerate(names.values(), 1)]
+    if len(set(distinct)) < len(distinct):
+        raise InputError(
+            f'two columns are named "{next(name for name in distinct if distinct.count(name) > 1)}". Rename one.'
+        )
+    return Table(layout, frame[list(names)].set_axis(distinct, axis=1), restarts)
+
+
+def _rows_of_data(frame: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, list[int]]:
+    """Leave out empty rows, comments and repeats of the header."""
+    first = frame[0]
+    is_numeric = first.dtype.kind in "iuf"
+    if is_numeric and not first.isna().any():
+        return frame, []
+    texts = pd.Series("0", frame.index) if is_numeric else first.astype(str).str.strip()
+    texts = texts.where(first.notna(), "")
+    maybe_empty = frame[texts == ""]
+    blank = (maybe_empty.isna() | maybe_empty.map(lambda cell: not str(cell).strip())).all(axis=1)
+    repeats = (texts == layout.header[0]) & (texts != "") if layout.header else pd.Series(False, frame.index)
+    is_comment = texts.str.startswith(COMMENT_MARKS) & ~texts.str.fullmatch("#[A-Z/0]+[!?]")  # not #DIV/0!
+    wanted = ~(repeats | is_comment | blank.reindex(frame.index, fill_value=False).astype(bool))
+    return frame[wanted], wanted.cumsum()[repeats].tolist()
+
+
+def _require_whole_last_row(path: Path, layout: Layout) -> None:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - (1 << 17)))
+        last = re.split(rb"[\r\n]", file.read()[::-1], maxsplit=1)[0][::-1].decode(errors="replace")
+    cells = split(last, layout.separator)
+    if any(cells) and len(cells) < layout.fewest_cells and re.match(r"\s*[-+\"]?[0-9]", last):
+        raise InputError(
+            f"the file is truncated: its last row has {len(cells)} of {layout.fewest_cells} cells."
+        )

@@ -1,0 +1,114 @@
+"""XDF files from Lab Streaming Layer. Markers are placed by time stamp, as the nominal rate is never exact."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from p300sda.errors import InputError, import_extra
+from p300sda.recordings import limits
+from p300sda.recordings.clock import apply_stamps, positions_at
+from p300sda.recordings.recording import Markers, Recording, microvolts_in
+from p300sda.recordings.schema import Reading
+from p300sda.recordings.triggers import trigger_markers
+from p300sda.recordings.yaml_settings import listed
+
+Stream = dict[str, Any]
+
+# With no handler at all, Python would print pyxdf's remarks over the progress bar.
+logging.getLogger("pyxdf").addHandler(logging.NullHandler())
+
+
+def read_xdf(path: Path, reading: Reading) -> Recording:
+    pyxdf = import_extra("pyxdf", "xdf")
+    limits.require(path.stat().st_size // 8, limits.SIGNAL_VALUES, "values")
+    if path.suffix.lower() != ".xdfz":
+        _require_whole_chunks(path)
+    # pyxdf's own dejittering draws one line through dropouts of up to 500 samples.
+    streams = [
+        stream for stream in pyxdf.load_xdf(path, dejitter_timestamps=False)[0] if len(stream["time_stamps"])
+    ]
+    eeg = _eeg_stream(streams, reading.signal)
+    signal = np.asarray(eeg["time_series"]).T
+    described = _channel_descriptions(eeg)
+    names = [_field(channel, "label") for channel in described]
+    recording = Recording(signal, rate_hz=_nominal_hz(eeg) or None)
+    if len(names) == len(signal) and all(names):
+        recording.channels = names
+        kinds = [_field(channel, "type").lower() for channel in described]
+        if "eeg" in kinds:
+            recording.not_eeg = {
+                name for name, kind in zip(names, kinds, strict=True) if kind not in ("eeg", "")
+            }
+        recording.microvolts = microvolts_in(
+            _field(described[kinds.index("eeg") if "eeg" in kinds else 0], "unit")
+        )
+    apply_stamps(recording, np.asarray(eeg["time_stamps"], float), recording.rate_hz)
+    assert recording.stamps_s is not None
+    for stream in streams:
+        if stream is not eeg and (
+            _nominal_hz(stream) == 0 or "marker" in _field(stream["info"], "type").lower()
+        ):
+            values, stamps_s = (
+                np.array([sample[0] for sample in stream["time_series"]]),
+                stream["time_stamps"],
+            )
+            if _nominal_hz(stream):  # sampled like a trigger channel
+                markers = trigger_markers(values, reading.events.mask, None)[0]
+                values, stamps_s = markers.names, stamps_s[markers.positions.astype(int)]
+            name = _field(stream["info"], "name")
+            name += f" {stream['info']['stream_id']}" if name in recording.annotations else ""
+            recording.annotations[name] = Markers(
+                positions_at(stamps_s, recording.stamps_s, recording.rate), values
+            )
+    return recording
+
+
+def _field(element: Any, name: str) -> str:
+    return str((element.get(name) or [""])[0] or "").strip()
+
+
+def _nominal_hz(stream: Stream) -> float:
+    return float(_field(stream["info"], "nominal_srate") or 0)
+
+
+def _channel_descriptions(stream: Stream) -> list[Any]:
+    element = stream["info"]
+    for name in ("desc", "channels"):
+        element = (element.get(name) or [None])[0] or {}
+    return [channel or {} for channel in element.get("channel", [])]
+
+
+def _eeg_stream(streams: list[Stream], wanted: str | None) -> Stream:
+    sampled = [
+        stream
+        for stream in streams
+        if _field(stream["info"], "channel_format") != "string" and _nominal_hz(stream)
+    ]
+    if wanted:
+        fitting = [stream for stream in sampled if _field(stream["info"], "name").lower() == wanted.lower()]
+    else:
+        fitting = [stream for stream in sampled if _field(stream["info"], "type").lower() == "eeg"] or sampled
+    if len(fitting) != 1:
+        found = listed([f'"{_field(stream["info"], "name")}"' for stream in streams])
+        raise InputError(
+            f'cannot tell which stream is the EEG (found {found}). Set "signal" in the manifest.'
+        )
+    return fitting[0]
+
+
+def _require_whole_chunks(path: Path) -> None:
+    """pyxdf reads what there is of a truncated file. Each chunk starts with its length."""
+    size, end = path.stat().st_size, 4
+    with path.open("rb") as file:
+        if file.read(4) != b"XDF:":
+            raise InputError('not an XDF file. Set "format" in the manifest if it is of another kind.')
+        while end < size:
+            file.seek(end)
+            start = file.read(9)
+            if start[0] not in (1, 4, 8):
+                raise InputError(f"the file is damaged at byte {end:,}.")
+            end += 1 + start[0] + int.from_bytes(start[1 : 1 + start[0]], "little")
+    if end > size:
+        raise InputError(f"the file is truncated: it has {size:,} bytes, and its last chunk ends at {end:,}.")
