@@ -1,9 +1,12 @@
 """Compiled passes over some rows of a pool of trials, none of which copies the pool."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p300sda.arrays import Floats, Integers
 from p300sda.jit import kernel
+
+Counts = NDArray[np.int32]  # small enough to stay in cache
 
 
 @kernel
@@ -37,7 +40,7 @@ def centre(pool: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats
 @kernel
 def histograms(
     pool: Floats, labels: Integers, rows: Integers, classes: int, low: Floats, per_unit: Floats, bins: int
-) -> Integers:
+) -> Counts:
     """(classes, features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed."""
     p = len(low)
     counts = np.zeros((classes, p * bins), np.int32)
@@ -54,7 +57,7 @@ def histograms(
 
 
 @kernel
-def shared_bin_divergence(first: Integers, second: Integers, logs: Floats) -> tuple[Floats, Floats]:
+def shared_bin_divergence(first: Counts, second: Counts, logs: Floats) -> tuple[Floats, Floats]:
     """Each feature's symmetric KL divergence over the bins that both classes occupy, and the trials there.
 
     `logs[k]` is log k. Renormalising shifts every log ratio alike, which cancels in the symmetric sum.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Integral, Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,8 +49,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
     ----------
     coef_, intercept_ : the decision function, in X's units. With two classes it gives log-odds.
     beta_ : (directions, features), (1 + lambda2) * b.
-    lambda1_, lambda2_, stop_, df_ : the chosen penalties, the l1 bound (or where the rule stopped), and the
-        degrees of freedom.
+    lambda1_, lambda2_, stop_, df_ : the chosen penalties, sum(d1 * |b|) there, and the degrees of freedom.
     ended_ : why the path ended: "l1 bound", "feature limit", "path end" or "criterion".
     surface_ : the rule's criterion at every knot that it visited.
     converged_ : False if the rule had no solution and GCV stood in, of which the fit warns.
@@ -93,37 +92,34 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         self._check_parameters()
         features = standardised(training)
         scores = np.empty((0, len(training.classes)))
-        fits: list[tuple[Problem, Solution]] = []
+        fits: list[Solution] = []
         while len(scores) < len(training.classes) - 1:
             start = best_scores(features.class_sums, training.counts, scores)
             if np.abs(start @ features.class_sums).max() <= _ROUNDING * np.sqrt(training.n):
                 break
-            direction_scores, problem, solution = self._alternate(training, start, scores)
+            direction_scores, solution = self._alternate(training, start, scores)
             scores = np.vstack([scores, direction_scores])
-            fits.append((problem, solution))
+            fits.append(solution)
         if not fits:
             raise InputError("the classes have the same mean in every feature, so nothing separates them")
-        self.converged_ = not any(solution.fell_back for _, solution in fits)
+        self.converged_ = not any(solution.fell_back for solution in fits)
         if not self.converged_:
             message = f'the "{self.selection}" rule has no solution for these trials, so GCV chose instead'
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
-        beta = np.array([(1 + solution.at("lambda2")) * solution.coef for _, solution in fits])
+        beta = np.array([(1 + solution.at("lambda2")) * solution.coef for solution in fits])
         self._describe(training, fits, beta)
         return self._discriminate(training, beta)
 
-    def _alternate(
-        self, training: TrainingSet, scores: Floats, earlier: Floats
-    ) -> tuple[Floats, Problem, Solution]:
+    def _alternate(self, training: TrainingSet, scores: Floats, earlier: Floats) -> tuple[Floats, Solution]:
         """Fit weights to scores and scores to weights in turn. The last direction's scores have no freedom."""
         class_sums, best = standardised(training).class_sums, None
         for _ in range(_MAX_ALTERNATIONS):
-            problem = self._problem(training, scores)
-            solution = RULES[self.selection](problem)
+            solution = RULES[self.selection](self._problem(training, scores))
             # Each round chooses its penalties anew, so rounds can cycle: stop once the fit no longer improves.
-            if best and solution.at("rss") >= best[2].at("rss"):
+            if best and solution.at("rss") >= best[1].at("rss"):
                 break
-            best = scores, problem, solution
+            best = scores, solution
             if len(earlier) == len(scores) - 2:
                 break
             scores = best_scores(class_sums @ solution.coef[:, None], training.counts, earlier)
@@ -167,8 +163,8 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
             ] / features.norms
             yield self._problem(part, part_scores), X, part_scores[labels[fold_of == fold]]
 
-    def _describe(self, training: TrainingSet, fits: list[tuple[Problem, Solution]], beta: Floats) -> None:
-        features, problem = standardised(training), fits[0][0]
+    def _describe(self, training: TrainingSet, fits: list[Solution], beta: Floats) -> None:
+        features = standardised(training)
 
         def with_flat(values: Floats, fill: float) -> Floats:
             whole = np.full((*values.shape[:-1], training.pool.shape[1]), fill)
@@ -177,22 +173,19 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
 
         self.mean_ = training.mean
         self.beta_, self.scalings_ = with_flat(beta, 0.0), with_flat(beta / features.norms, 0.0).T
-        self.l1_weights_ = with_flat(problem.l1_weights, np.inf)
-        self.l2_weights_ = with_flat(problem.l2_weights, np.inf)
+        self.l1_weights_, self.l2_weights_ = with_flat(np.array(self._weights(training)), np.inf)
         self._n_features_out = len(beta)
-        by_direction = [
-            (
-                solution.at("lambda1"),
-                solution.at("lambda2"),
-                float(problem.l1_bound) if np.isfinite(problem.l1_bound) else solution.at("l1"),
-                solution.at("df"),
-                solution.ended,
-                solution.surface,
-            )
-            for problem, solution in fits
-        ]
-        values = by_direction[0] if len(training.classes) == 2 else map(list, zip(*by_direction, strict=True))
-        self.lambda1_, self.lambda2_, self.stop_, self.df_, self.ended_, self.surface_ = values
+
+        def each(value: Callable[[Solution], Any]) -> Any:
+            values = [value(solution) for solution in fits]
+            return values[0] if len(training.classes) == 2 else values
+
+        self.lambda1_ = each(lambda solution: solution.at("lambda1"))
+        self.lambda2_ = each(lambda solution: solution.at("lambda2"))
+        self.df_ = each(lambda solution: solution.at("df"))
+        self.stop_ = each(lambda solution: solution.at("l1"))
+        self.ended_ = each(lambda solution: solution.ended)
+        self.surface_ = each(lambda solution: solution.surface)
 
     def _discriminate(self, training: TrainingSet, beta: Floats) -> Scorer:
         """LDA on the training trials' projections."""

@@ -87,7 +87,7 @@ class Search:
 
     def __init__(self, rule: str, n: int) -> None:
         self.rule, self.n = rule, n
-        self.least = np.inf
+        self.least, self.lambda1 = np.inf, 0.0  # at the best knot so far
         self._scored: list[Floats] = []
         self._best: tuple[int, Floats, str] | None = None
 
@@ -99,7 +99,7 @@ class Search:
         end = len(criterion) - 1
         knot = end if take_end else 1 + int(np.argmin(criterion[1:]))
         if criterion[knot] < self.least or self._best is None or take_end:
-            self.least = criterion[knot]
+            self.least, self.lambda1 = criterion[knot], path.lambda1[knot]
             place = sum(scored.shape[1] for scored in self._scored) + knot - 1
             self._best = place, path.coefs[knot].copy(), path.ended if knot == end else "criterion"
         lambda2 = np.full_like(criterion, path.lambda2)

@@ -76,7 +76,7 @@ class _PseudoInverse:
         shift = _NULL_EIGENVALUE * matrix.diagonal().max()
         shifted = matrix.copy()
         shifted.flat[:: len(matrix) + 1] += shift
-        return cls(np.linalg.cholesky(shifted.T).T, shift)
+        return cls(np.asarray(np.linalg.cholesky(shifted.T).T, dtype=np.float64), shift)
 
     def times(self, vector: Floats) -> Floats:
         # Iterated Tikhonov removes the shift's bias, then the same filter removes rounding in the null space.

@@ -55,13 +55,18 @@ def evidence_along(path: Path, n: int) -> Floats:
 
 
 def _minimise(rule: str, problem: Problem, grid: Floats, along: Callable[[Path], Floats]) -> Solution:
-    """Climb the grid from the shortest paths. Leave a path, and then the grid, once well past its minimum."""
+    """Climb the grid from the shortest paths. Leave a path, and then the grid, once it cannot win."""
+    search = Search(rule, problem.n)
 
     def lost(path: Path) -> bool:
-        score = along(path)
-        return bool(problem.saturated(path)[-1] or score[-1] > score[1:].min() + _MARGIN)
+        score, lambda1 = along(path), path.lambda1
+        if problem.saturated(path)[-1] or score[-1] > score[1:].min() + _MARGIN:
+            return True
+        # Under a heavy l2 penalty the score falls gently to the very end. See where that pace would lead.
+        half = len(score) // 2
+        pace = max(score[half] - score[-1], 0) / (lambda1[half] - lambda1[-1])
+        return bool(lambda1[-1] < search.lambda1 and score[-1] - 2 * pace * lambda1[-1] > search.least)
 
-    search = Search(rule, problem.n)
     for lambda2 in problem.candidates(grid):
         path = problem.path(lambda2, until=lost)
         if search.add(path, np.where(problem.saturated(path), np.inf, along(path))) > search.least + _MARGIN:
