@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Floats, Integers
 from p300sda.classifiers.training import TrainingSet, shared
 
 
@@ -28,13 +28,20 @@ def ledoit_wolf(residuals: Floats, scatter: Floats, scale: Floats) -> Floats:
     return (1 - shrinkage) * scatter / n + np.diag(shrinkage * level * scale**2)
 
 
-def block_toeplitz(covariance: Floats, channels: int) -> Floats:
-    """Sum the channel blocks at each time lag and divide by the epoch's length.
+def block_toeplitz(covariance: Floats, channels: int, taper: Floats | float = 1.0) -> Floats:
+    """Sum the channel blocks at each time lag, divide by the epoch's length, and multiply by `taper[lag]`.
 
-    That is the mean at each lag under a linear taper, which keeps the matrix positive definite.
+    Dividing by the length, not by the number of blocks, keeps the matrix positive definite.
     """
     times = len(covariance) // channels
     blocks = covariance.reshape(channels, times, channels, times)
-    lags = np.stack([np.trace(blocks, lag, 1, 3) for lag in range(1 - times, times)], axis=-1) / times
+    lags = np.arange(1 - times, times)
+    sums = np.stack([np.trace(blocks, lag, 1, 3) for lag in lags], axis=-1)
+    sums *= np.broadcast_to(taper, times)[np.abs(lags)] / times
     index = np.arange(times)
-    return lags[:, :, index - index[:, None] + times - 1].transpose(0, 2, 1, 3).reshape(covariance.shape)
+    return sums[:, :, index - index[:, None] + times - 1].transpose(0, 2, 1, 3).reshape(covariance.shape)
+
+
+def bell(offsets: Integers, width: float) -> Floats:
+    """A Gaussian window, 1 at offset 0. As a taper it keeps a covariance positive definite."""
+    return np.exp(-0.5 * (offsets / width) ** 2)

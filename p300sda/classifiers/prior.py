@@ -7,36 +7,66 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from p300sda.arrays import Floats
-from p300sda.classifiers.baselines import BayesianLDA
+from p300sda.classifiers.auto import AutoSDA
 from p300sda.classifiers.scorer import Scorer
 from p300sda.classifiers.training import TrainingSet
+from p300sda.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    weights: Floats  # (subjects, *trial shape)
+    """The AutoSDA fits of some subjects. It holds none of their trials."""
+
+    responses: (
+        Floats  # (subjects, channels, times), each whitened by its own subject's noise, so without unit
+    )
+    coefs: Floats  # (subjects, features)
     intercepts: Floats
 
     @property
     def trial_shape(self) -> tuple[int, ...]:
-        return self.weights.shape[1:]
+        return self.responses.shape[1:]
 
     @property
     def scorer(self) -> Scorer:
-        """The model for a subject without calibration."""
-        return Scorer(self.weights.mean(axis=0).reshape(1, -1), self.intercepts.mean(keepdims=True))
-
-
-def summarise_subject(training: TrainingSet) -> Prior:
-    scorer = BayesianLDA().fit_on(training).scorer_
-    return Prior(scorer.coef.reshape(1, *training.trial_shape), scorer.intercept)
-
-
-def pool_subjects(subjects: Sequence[Prior]) -> Prior:
-    return Prior(
-        np.concatenate([s.weights for s in subjects]), np.concatenate([s.intercepts for s in subjects])
-    )
+        """The subjects' mean model, for one who has no calibration. Its trials must be in their unit."""
+        return Scorer(self.coefs.mean(axis=0, keepdims=True), self.intercepts.mean(keepdims=True))
 
 
 def fit_prior(subjects: Iterable[tuple[ArrayLike, ArrayLike]]) -> Prior:
-    return pool_subjects([summarise_subject(TrainingSet.of(X, y)) for X, y in subjects])
+    """A prior for `AutoSDA`, from each subject's (X, y), taken one at a time.
+
+    All need the same channels and times, in the same order, and the same labels: the greater one is the target.
+    """
+    summaries: list[Prior] = []
+    for number, (X, y) in enumerate(subjects, 1):
+        try:
+            if summaries and np.shape(X)[1:] == summaries[0].coefs.shape[1:]:
+                X = np.reshape(X, (-1, *summaries[0].trial_shape))  # flat rows are all read in one way
+            summaries.append(_summary(AutoSDA().fit(X, y)))
+        except ValueError as error:
+            raise InputError(f"subject {number} of the prior: {error}") from error
+    return pool_subjects(summaries)
+
+
+def summarise_subject(training: TrainingSet) -> Prior:
+    """The prior from one subject. Pooling these is cheap, so that each subject can be left out in turn."""
+    return _summary(AutoSDA().fit_on(training))
+
+
+def pool_subjects(subjects: Sequence[Prior]) -> Prior:
+    if not subjects:
+        raise InputError("a prior needs at least one other subject")
+    if len(shapes := {subject.trial_shape for subject in subjects}) > 1:
+        raise InputError(
+            f"a prior's subjects need the same channels and times, but their trials have shapes {sorted(shapes)}"
+        )
+    return Prior(
+        np.concatenate([subject.responses for subject in subjects]),
+        np.concatenate([subject.coefs for subject in subjects]),
+        np.concatenate([subject.intercepts for subject in subjects]),
+    )
+
+
+def _summary(model: AutoSDA) -> Prior:
+    return Prior(model.response_[None], model.coef_, model.intercept_)

@@ -2,16 +2,44 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from p300sda.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Log-odds of the second class or, with more than two classes, a log-probability (plus a constant) of each."""
+    """Log-odds of the second class or, with more than two classes, a log-probability (plus a constant) of each.
+
+    With the optional fields, `coef` and `intercept` are those for a trial of median power. A noisier trial's
+    log-odds are drawn towards `base_log_odds`, and a quieter trial's pushed away from it.
+    """
 
     coef: Floats  # (1 or classes, features), in the trials' units
     intercept: Floats
+    base_log_odds: Floats | None = None  # (1,): of the classes' shares in training
+    centre: Floats | None = None  # (channels, times)
+    spatial: Floats | None = None  # (channels, channels) and
+    temporal: Floats | None = None  # (times, times): they whiten a centred trial, to a median power of 1
 
     def __call__(self, trials: Floats) -> Floats:
         scores = trials.reshape(len(trials), -1) @ self.coef.T + self.intercept
-        return scores[:, 0] if len(self.coef) == 1 else scores
+        if self.base_log_odds is None or self.centre is None or self.spatial is None or self.temporal is None:
+            return scores[:, 0] if len(self.coef) == 1 else scores
+        white = transform(self.spatial, trials.reshape(-1, *self.centre.shape) - self.centre, self.temporal)
+        return self.base_log_odds + (scores[:, 0] - self.base_log_odds) * reliability(power(white))
+
+
+def transform(spatial: Floats, trials: Floats, temporal: Floats) -> Floats:
+    """spatial @ trial @ temporal.T for each (channels, times) trial."""
+    return ((spatial @ trials).reshape(-1, len(temporal)) @ temporal.T).reshape(trials.shape)
+
+
+def power(trials: Floats) -> Floats:
+    """Each trial's sum of squares."""
+    return np.einsum("nct,nct->n", trials, trials)
+
+
+def reliability(relative_power: Floats) -> Floats:
+    """A trial's precision under Student-t noise with half as many degrees of freedom as features."""
+    return 1.5 / (0.5 + relative_power)
