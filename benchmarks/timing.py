@@ -1,0 +1,40 @@
+"""What the benchmarks share: their data option, real trials, a stopwatch and Markdown tables."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from p300sda.recordings import Preprocessing, load_manifest, load_trials
+
+PAPER_CHANNELS = ["Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz"]
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data-dir", type=Path, required=True, help="the folder of public recordings")
+    return parser
+
+
+def real_trials(data_dir, dataset):
+    """Each subject's trials, after the paper's preprocessing."""
+    return [
+        load_trials(subject, Preprocessing()) for subject in load_manifest(None, data_dir).subjects(dataset)
+    ]
+
+
+def side_by_side(*jobs, repeats):
+    """Each job's median seconds. They take turns, so that a busy moment slows all alike."""
+    seconds = np.empty((repeats, len(jobs)))
+    for turn, place in np.ndindex(seconds.shape):
+        start = time.perf_counter()
+        jobs[place]()
+        seconds[turn, place] = time.perf_counter() - start
+    return np.median(seconds, axis=0)
+
+
+def print_table(header, rows):
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)
