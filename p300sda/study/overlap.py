@@ -1,4 +1,9 @@
-"""Letter decoding that allows for the overlap of responses to neighbouring flashes."""
+"""Letter decoding that allows for what neighbouring flashes do to each other's scores.
+
+Under each candidate item, the known order of the flashes says which were targets, and so predicts the series
+of scores: a target raises its own score, less so soon after another target, and spills into the overlapping
+epochs around it. What is left is autoregressive noise.
+"""
 
 from dataclasses import dataclass
 
@@ -6,20 +11,86 @@ import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
 
+_SPILL_LAGS = (-3, -2, -1, 1, 2, 3, 4)  # flashes since a target; an epoch also holds the flashes after it
+_NOISE_LAGS = (1, 2, 3, 4)
+_RECOVERY = np.exp(-np.arange(12) / 2.5)  # a target's hold on one that comes 1, 2, ... flashes later
+# Ridge penalties on a target's effect, on the two refractory effects and on the spill, which is slight.
+_PENALTIES = np.array([0, 3, 3] + [1000] * len(_SPILL_LAGS))
+_NOISE_SHRINKAGE = 0.5
+_GAIN_SD = 0.3  # attention makes all the responses of one letter larger or smaller
+
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """First form: independent Gaussian scores."""
-
-    means: Floats
-    variance: Floats
+    baseline: Floats  # the score of a non-target
+    effects: Floats  # of a target, of its refractory terms, and at each spill lag
+    target_share: Floats
+    autoregression: Floats
+    variance: Floats  # of the noise's innovations
 
     def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
-        return np.cumsum(
-            -((scores[:, None] - self.means[lit.astype(int)]) ** 2) / (2 * self.variance), axis=0
+        """(flashes, items): row k is the evidence for each item from one letter's scores up to k."""
+        slots = _slots(onsets_s)
+        predicted = _innovations(
+            _design(lit, slots, self.target_share) @ self.effects, slots, self.autoregression
         )
+        observed = _innovations((scores - self.baseline)[:, None], slots, self.autoregression)
+        energy = np.cumsum(predicted**2, axis=0) / self.variance
+        match = np.cumsum(predicted * observed, axis=0) / self.variance
+        # The letter's gain is integrated out, so that a weak letter does not give false confidence.
+        widening = 1 + _GAIN_SD**2 * energy
+        return match - energy / 2 + (_GAIN_SD**2 * (match - energy) ** 2 / widening - np.log(widening)) / 2
 
 
 def fit_overlap(scores: Floats, labels: Integers, letters: Integers, onsets_s: Floats) -> Overlap:
-    means = np.array([scores[labels == label].mean() for label in (0, 1)])
-    return Overlap(means, np.var(scores - means[labels.astype(int)], keepdims=True))
+    """From out-of-fold scores and their 0/1 labels, in recording order. Onsets may be NaN."""
+    slots = _slots(onsets_s, letters)
+    share = labels.mean()
+    design = _design(labels[:, None] == 1, slots, share)[:, 0]
+    centred = design - design.mean(axis=0)
+    effects = np.linalg.solve(centred.T @ centred + np.diag(_PENALTIES), centred.T @ scores)
+    residuals = scores - design @ effects
+    baseline = residuals.mean()
+    residuals -= baseline
+    past = np.column_stack(_lagged(residuals, slots, _NOISE_LAGS))
+    autoregression = _NOISE_SHRINKAGE * np.linalg.lstsq(past, residuals)[0]
+    spread = scores.std() or 1.0
+    variance = max(np.var(residuals - past @ autoregression), (1e-3 * spread) ** 2)
+    if scores[labels == 1].mean() <= scores[labels == 0].mean() or effects[0] <= 0:
+        # Scores no better than chance still rank the items, with next to no confidence.
+        effects = 1e-3 * spread * np.eye(len(effects))[0]
+    return Overlap(np.array(baseline), effects, np.array(share), autoregression, np.array(variance))
+
+
+def _slots(onsets_s: Floats, letters: Integers | None = None) -> Integers:
+    """Each flash's place in a regular stream, where a lost flash or a rest leaves empty places."""
+    apart = len(_RECOVERY) + 1
+    gaps_s = np.diff(onsets_s)
+    usual_s = np.median(gaps_s[gaps_s > 0]) if np.any(gaps_s > 0) else 1.0
+    steps = np.rint(np.nan_to_num(gaps_s / usual_s, nan=1)).clip(1, apart)
+    steps[gaps_s < 0] = apart  # a new file
+    if letters is not None:
+        steps[np.diff(letters) != 0] = apart
+    return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)
+
+
+def _lagged(values: Floats, slots: Integers, lags: tuple[int, ...]) -> list[Floats]:
+    """For each lag, the values so many places before each flash; 0 where there is no flash."""
+    reach = max(map(abs, lags))
+    stream = np.zeros((slots[-1] + 2 * reach + 1, *values.shape[1:]))
+    stream[slots + reach] = values
+    return [stream[slots + reach - lag] for lag in lags]
+
+
+def _design(targets: Booleans, slots: Integers, target_share: Floats) -> Floats:
+    """(flashes, items, effects): what each effect is multiplied by, if each item were the one attended."""
+    now = targets.astype(np.float64)
+    before = _lagged(now, slots, tuple(range(1, len(_RECOVERY) + 1)))
+    fatigue = np.tensordot(_RECOVERY, before, 1)
+    return np.stack(
+        [now, now * before[0], now * fatigue, *_lagged(now - target_share, slots, _SPILL_LAGS)], axis=-1
+    )
+
+
+def _innovations(series: Floats, slots: Integers, autoregression: Floats) -> Floats:
+    return series - np.tensordot(autoregression, _lagged(series, slots, _NOISE_LAGS), 1)
