@@ -7,7 +7,6 @@ import argparse
 import gc
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -139,7 +138,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make millions of lasting objects, which the collector would search again and again.
     gc.set_threshold(200_000)
-    warnings.filterwarnings("ignore", ".* did not settle")  # the results have it as a note, with the subject
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = execute(sys.argv[1:])
     gc.freeze()

@@ -14,7 +14,7 @@ from p300sda import recordings, study
 from p300sda import report as reporting
 from p300sda.errors import InputError
 
-DEMO_SUBJECTS = 6
+DEMO_SUBJECTS = 4
 
 
 def _console() -> Console:

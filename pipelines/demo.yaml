@@ -3,4 +3,4 @@ description: The paper's five methods and AutoSDA, with letter decoding and a le
 methods: [sda, gsda, gsda_bm, gsda_bmstop, gsda_stop, autosda]
 
 evaluation:
-  learning_curve: [360, 720, 1440]
+  learning_curve: [360, 1080]

@@ -17,7 +17,7 @@ def acceptable(peak_to_peak: Floats, artefacts: Artefacts) -> Booleans:
         median = np.median(peak_to_peak, axis=0)
         spread = np.median(np.abs(peak_to_peak - median), axis=0) / MAD_PER_SD
         limit = np.minimum(limit, median + artefacts.reject_sd * spread)
-    return (peak_to_peak <= limit).all(axis=1)
+    return np.all(peak_to_peak <= limit, axis=1)
 
 
 def winsorising_limits(trials: Floats, percent: float) -> Floats:

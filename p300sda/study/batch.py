@@ -44,7 +44,7 @@ def run_batch(
     console: Console,
     report: Callable[[Results], Any],
 ) -> Results:
-    """Bring `folder` up to date. `report` is called, with the folder still held, if its results have changed."""
+    """Bring `folder` up to date. If its results change, `report` is called while it is still held."""
     cohorts = _cohorts(manifest, subjects, pipeline)
     with claimed(folder, console):
         entries = list(_plan(subjects, cohorts, pipeline, folder))

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from p300sda.arrays import Floats, Integers
+from p300sda.arrays import Integers
 from p300sda.errors import InputError
 from p300sda.recordings import Subject, load_trials
 from p300sda.recordings.trials import UNLABELLED, Trials
 from p300sda.study.channels import Layout
+from p300sda.study.decoding import Letter, find_letters
 from p300sda.study.fitting import Trainer
 from p300sda.study.pipeline import Pipeline
 from p300sda.study.workers import Failure, Workers
@@ -55,6 +57,7 @@ class Pool:
     cohort: Cohort  # of each member's rows
     trainer: Trainer
     flashes: pd.DataFrame
+    letters: list[Letter]
 
     def rows_without(self, name: str) -> Integers:
         return np.concatenate([self.cohort.members[other] for other in self.cohort.others(name)])
@@ -67,24 +70,30 @@ def gather_summaries(subjects: Sequence[Subject], pipeline: Pipeline, workers: W
 
 def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Pool:
     cohort = _gather(_labelled_trials, subjects, pipeline, workers)
-    data, tables, units = zip(*cohort.members.values(), strict=True)
-    flashes = pd.concat(tables, ignore_index=True)
-    owners = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    flashes["letter"] = flashes.groupby([owners, "letter"], sort=False).ngroup()
-    rows = {name: np.flatnonzero(owners == owner) for owner, name in enumerate(cohort.members)}
-    unit = units[0] if len(set(units)) == 1 else "a.u."
-    trainer = Trainer(np.concatenate(data), flashes["label"].to_numpy(np.int64), unit, pipeline.artefacts)
-    return Pool(Cohort(cohort.layout, rows, cohort.left_out), trainer, flashes)
+    members: list[Trials] = list(cohort.members.values())
+    starts = np.cumsum([0, *(len(each.data) for each in members)])
+    rows = {name: np.arange(*span) for name, span in zip(cohort.members, pairwise(starts), strict=True)}
+    letters = [
+        replace(letter, rows=letter.rows + start)
+        for each, start in zip(members, starts, strict=False)
+        for letter in find_letters(each)
+    ]
+    flashes = pd.concat([each.flashes for each in members], keys=range(len(members)), names=["member", None])
+    flashes["letter"] = flashes.groupby(["member", "letter"], sort=False).ngroup()
+    unit = "uV" if all(each.unit == "uV" for each in members) else "a.u."
+    data, labels = np.concatenate([each.data for each in members]), flashes["label"].to_numpy(np.int64)
+    trainer = Trainer(data, labels, unit, pipeline.artefacts)
+    return Pool(replace(cohort, members=rows), trainer, flashes, letters)
+
+
+def _labelled_trials(trials: Trials, rows: Integers, pipeline: Pipeline) -> Trials:
+    return replace(trials, data=trials.data[rows], flashes=trials.flashes.iloc[rows])
 
 
 def _summary(trials: Trials, rows: Integers, pipeline: Pipeline) -> Any:
     from p300sda.classifiers.prior import summarise_subject
 
     return summarise_subject(Trainer.of(trials, pipeline.artefacts).training_set(rows)[0])
-
-
-def _labelled_trials(trials: Trials, rows: Integers, pipeline: Pipeline) -> tuple[Floats, pd.DataFrame, str]:
-    return trials.data[rows], trials.flashes.iloc[rows], trials.unit
 
 
 Contribution = Callable[[Trials, Integers, Pipeline], Any]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +12,10 @@ import pandas as pd
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.trials import TARGET, UNKNOWN, UNLABELLED, Trials
 from p300sda.study.overlap import Overlap, fit_overlap
+
+TRUSTED_LETTERS = (
+    2  # counted as spelled right, so that one slip among very few letters does not weigh too much
+)
 
 
 class Decoder(Protocol):
@@ -44,13 +48,6 @@ DECODERS: dict[str, tuple[Callable[..., Decoder], Any]] = {
 }
 
 
-def calibrate(decoder: str, scores: Floats, flashes: pd.DataFrame) -> Decoder:
-    """Fit a decoder on the labelled flashes whose score is not NaN."""
-    labels, letters, onsets_s = (flashes[name].to_numpy() for name in ("label", "letter", "onset_s"))
-    rows = np.flatnonzero(np.isfinite(scores) & (labels != UNLABELLED))
-    return DECODERS[decoder][0](scores[rows], labels[rows].astype(np.int64), letters[rows], onsets_s[rows])
-
-
 @dataclass(frozen=True, eq=False)
 class Letter:
     """The flashes of one selection."""
@@ -69,10 +66,35 @@ class Letter:
         return max(1, round(len(self.rows) / self.sequence_length))
 
     def posteriors(self, decoder: Decoder, scores: Floats, start: int = 0) -> Floats:
-        """(flashes, items): each item's probability after each flash from `start` on. All are alike at first."""
+        """(flashes, items): each item's probability after each flash from `start` on."""
         evidence = decoder.log_likelihoods(scores[self.rows[start:]], self.lit[start:], self.onsets_s[start:])
         odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A decoder finds the item that a user attended to, which now and then is not the one they meant.
+
+    A letter's confidence is its posterior times the `reliability` that the user showed in calibration.
+    """
+
+    decoder: Decoder
+    reliability: float
+
+
+def calibrate(decoder: str, scores: Floats, flashes: pd.DataFrame, letters: Sequence[Letter]) -> Calibration:
+    """From the labelled flashes whose score is not NaN, and the letters made of them."""
+    labels, numbers, onsets_s = (flashes[name].to_numpy() for name in ("label", "letter", "onset_s"))
+    rows = np.flatnonzero(np.isfinite(scores) & (labels != UNLABELLED))
+    fitted = DECODERS[decoder][0](scores[rows], labels[rows].astype(np.int64), numbers[rows], onsets_s[rows])
+    right = expected = TRUSTED_LETTERS
+    for letter in letters:
+        if letter.target is not None and np.isfinite(scores[letter.rows]).all():
+            posterior = letter.posteriors(fitted, scores)[-1]
+            right += posterior.argmax() == letter.target
+            expected += posterior.max()
+    return Calibration(fitted, float(min(right / expected, 1)))
 
 
 def find_letters(trials: Trials) -> list[Letter]:
@@ -105,7 +127,7 @@ def stopping_point(posteriors: Floats, confidence: float) -> int:
     return int(sure.argmax()) if sure.any() else len(posteriors) - 1
 
 
-def letter_row(trials: Trials, letter: Letter, posterior: Floats) -> dict[str, Any]:
+def letter_row(trials: Trials, letter: Letter, posterior: Floats, reliability: float) -> dict[str, Any]:
     assert trials.speller is not None
     items = trials.speller.items
     return {
@@ -113,5 +135,5 @@ def letter_row(trials: Trials, letter: Letter, posterior: Floats) -> dict[str, A
         **{name: trials.flashes[name].iat[letter.rows[0]] for name in ("session", "run")},
         "target": "" if letter.target is None else items[letter.target],
         "spelled": items[posterior.argmax()],
-        "confidence": posterior.max(),
+        "confidence": posterior.max() * reliability,
     }

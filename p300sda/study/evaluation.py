@@ -11,7 +11,7 @@ import numpy as np
 from p300sda.arrays import Floats
 from p300sda.recordings.trials import UNLABELLED, Trials
 from p300sda.study.cohort import Pool
-from p300sda.study.decoding import Decoder, Letter, calibrate, find_letters
+from p300sda.study.decoding import Calibration, Letter, calibrate, find_letters
 from p300sda.study.fitting import Fitted, Trainer
 from p300sda.study.maps import model_maps
 from p300sda.study.pipeline import Method, Pipeline
@@ -120,13 +120,14 @@ class CrossValidation:
         by_fold = self.test(self.design.folds)
         beyond = self.test([timeline.holding_out(unlabelled)] if len(unlabelled) else [])
         scores = {name: self.scores(by_fold[name] + beyond[name]) for name in by_fold}
-        decoders, learning = self._decoders(scores), self._learning_curves()
+        calibrations, learning = self._calibrations(scores), self._learning_curves()
         return {
-            name: self._part(by_fold[name], scores[name], decoders[name], learning[name]) for name in by_fold
+            name: self._part(by_fold[name], scores[name], calibrations[name], learning[name])
+            for name in by_fold
         }
 
     def _part(
-        self, folds: list[Tested], scores: Floats, decoders: dict[Any, Decoder], learning: Rows
+        self, folds: list[Tested], scores: Floats, calibrations: dict[Any, Calibration], learning: Rows
     ) -> Part:
         design, timeline = self.design, self.design.timeline
         rows = [
@@ -144,9 +145,13 @@ class CrossValidation:
             "learning": learning,
         }
         if unsettled := sum(not row.get("converged", True) for row in rows):
-            tables["notes"] = [{"note": f"its rule did not settle in {unsettled} of {len(rows)} folds"}]
-        if decoders and self.pipeline.speller and design.pace:
-            letters = [(letter, decoders[fold]) for letter, fold in design.letters if fold in decoders]
+            tables["notes"] = [
+                {"note": f"its rule found no settled solution in {unsettled} of {len(rows)} folds"}
+            ]
+        if calibrations and self.pipeline.speller and design.pace:
+            letters = [
+                (letter, calibrations[fold]) for letter, fold in design.letters if fold in calibrations
+            ]
             tables |= speller_tables(self.trials, letters, scores, self.pipeline.speller, design.pace)
         surface, arrays = _surface(folds[0].fitted.surface)
         maps = model_maps(self.trainer, [fold.fitted.scorer for fold in folds])
@@ -155,15 +160,16 @@ class CrossValidation:
     def _auc(self, outcome: Tested) -> float:
         return auc(outcome.scores, self.labels[outcome.split.test])
 
-    def _decoders(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Decoder]]:
-        """For each method, a decoder for each fold.
+    def _calibrations(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Calibration]]:
+        """For each method, a calibration for each fold.
 
         A decoder needs scores of flashes that their model has not seen. The other folds' scores will not do:
         their models have seen this fold's letters. So the fits are repeated with more held out.
         """
-        decoders: dict[str, dict[int | None, Decoder]] = {name: {} for name in scores}
+        calibrations: dict[str, dict[int | None, Calibration]] = {name: {} for name in scores}
         if self.pipeline.speller is None:
-            return decoders
+            return calibrations
+        letters = [letter for letter, _ in self.design.letters]
         wanted = {fold for _, fold in self.design.letters}
         nested = self.test(
             calibration_splits(self.design.timeline, self.design.folds) if wanted - {None} else []
@@ -174,10 +180,10 @@ class CrossValidation:
                     scores[name] if fold is None else self._scores_blind_to(self.design.folds[fold], outcomes)
                 )
                 if self.design.timeline.has_both_classes(np.flatnonzero(np.isfinite(unseen))):
-                    decoders[name][fold] = calibrate(
-                        self.pipeline.speller.decoder, unseen, self.trials.flashes
+                    calibrations[name][fold] = calibrate(
+                        self.pipeline.speller.decoder, unseen, self.trials.flashes, letters
                     )
-        return decoders
+        return calibrations
 
     def _scores_blind_to(self, fold: Split, outcomes: Sequence[Tested]) -> Floats:
         scores = self.scores([each for each in outcomes if np.isin(fold.test, each.split.test).all()])
@@ -206,7 +212,7 @@ class CrossValidation:
 
 @dataclass(eq=False, kw_only=True)
 class AcrossSubjects(CrossValidation):
-    """Models, and the decoders too, come from the other subjects alone."""
+    """Models and calibrations come from the other subjects alone."""
 
     pool: Pool
     name: str
@@ -219,18 +225,19 @@ class AcrossSubjects(CrossValidation):
     def _fit(self, split: Split) -> dict[str, Fitted]:
         return self._fitted
 
-    def _decoders(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Decoder]]:
+    def _calibrations(self, scores: dict[str, Floats]) -> dict[str, dict[int | None, Calibration]]:
         if self.pipeline.speller is None or not self.design.letters:
             return {name: {} for name in scores}
-        decoders: dict[str, dict[int | None, Decoder]] = {}
+        calibrations: dict[str, dict[int | None, Calibration]] = {}
         for name, fitted in self._fitted.items():
             # These are training scores, but a model of so many trials hardly flatters them.
             others = np.full(len(self.pool.flashes), np.nan)
             others[self._rows] = fitted.score(self.pool.trainer.data)[self._rows]
-            decoders[name] = dict.fromkeys(
-                (0, None), calibrate(self.pipeline.speller.decoder, others, self.pool.flashes)
+            calibrations[name] = dict.fromkeys(
+                (0, None),
+                calibrate(self.pipeline.speller.decoder, others, self.pool.flashes, self.pool.letters),
             )
-        return decoders
+        return calibrations
 
 
 def _surface(surface: Any) -> tuple[dict[str, Any] | None, dict[str, Floats]]:

@@ -38,7 +38,7 @@ OWN_NAMES = (INDEX_FILE, *REPORT_FILES, *(f"{name}.csv" for name in TABLES), DET
 
 @dataclass(frozen=True)
 class Slot:
-    """Where one part of a subject's results is kept. The name holds the fingerprint, so it cannot be stale."""
+    """Where one part of a subject's results is kept. Named by its fingerprint, it cannot be stale."""
 
     folder: Path
     dataset: str

@@ -18,7 +18,7 @@ from p300sda.recordings.trials import TARGET, UNLABELLED
 from p300sda.recordings.yaml_settings import validate_settings
 from p300sda.study.artefacts import clipped
 from p300sda.study.channels import Layout
-from p300sda.study.decoding import DECODERS, Decoder, find_letters, letter_row, stopping_point
+from p300sda.study.decoding import DECODERS, Calibration, find_letters, letter_row, stopping_point
 from p300sda.study.fingerprints import recording_digests
 from p300sda.study.statistics import auc
 from p300sda.study.storage import (
@@ -79,7 +79,7 @@ class Prediction:
 class Model:
     scorer: Scorer
     limits: Floats | None  # of winsorising
-    decoder: Decoder
+    calibration: Calibration
     preprocessing: Preprocessing
     layout: Layout
     amplitude: float
@@ -119,13 +119,15 @@ class Model:
     def _spell(self, trials: Trials, scores: Floats) -> pd.DataFrame:
         rows = []
         for letter in find_letters(trials):
-            posteriors = letter.posteriors(self.decoder, scores)
+            posteriors = letter.posteriors(self.calibration.decoder, scores)
             stop = stopping_point(posteriors, self.confidence)
-            early = {
-                "early": letter_row(trials, letter, posteriors[stop])["spelled"],
-                "early_flashes": stop + 1,
-            }
-            rows.append(letter_row(trials, letter, posteriors[-1]) | {"flashes": len(posteriors)} | early)
+            final, early = (
+                letter_row(trials, letter, each, self.calibration.reliability)
+                for each in posteriors[[-1, stop]]
+            )
+            rows.append(
+                final | {"flashes": len(posteriors), "early": early["spelled"], "early_flashes": stop + 1}
+            )
         return pd.DataFrame(rows, columns=LETTER_COLUMNS)
 
     def _amplitude_notes(self, trials: Trials) -> list[str]:
@@ -139,13 +141,16 @@ class Model:
         return [] if 1 / UNUSUAL_AMPLITUDE < ratio < UNUSUAL_AMPLITUDE else [finding]
 
     def save(self, path: str | Path) -> None:
-        decoder = next(name for name, (_, kind) in DECODERS.items() if isinstance(self.decoder, kind))
+        decoder = next(
+            name for name, (_, kind) in DECODERS.items() if isinstance(self.calibration.decoder, kind)
+        )
         header = asdict(self.layout) | {
             "preprocessing": self.preprocessing.model_dump(mode="json"),
             "decoder": decoder,
+            "reliability": self.calibration.reliability,
             **{name: getattr(self, name) for name in ("amplitude", "reading", "confidence", "info")},
         }
-        arrays = arrays_of(self.scorer, "scorer") | arrays_of(self.decoder, "decoder")
+        arrays = arrays_of(self.scorer, "scorer") | arrays_of(self.calibration.decoder, "decoder")
         limits = {} if self.limits is None else {"limits": self.limits}
         require_replaceable(Path(path), "model")
         save_archive(Path(path), "model", Part(header, arrays | limits))
@@ -158,13 +163,15 @@ def amplitude_of(trials: Floats) -> float:
 
 
 def load_model(path: str | Path) -> Model:
-    """Open a model that `train` saved, in this release or an earlier one. No code in the file can run."""
+    """Open a model that `train` saved, in this release or an earlier one. It runs no code."""
     header, arrays = load_archive(path := Path(path), "model")
     with reading(path, "model"):
         model = Model(
             scorer=from_arrays(Scorer, arrays, "scorer"),
             limits=arrays.get("limits"),
-            decoder=from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"),
+            calibration=Calibration(
+                from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"), float(header["reliability"])
+            ),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),
             layout=Layout(tuple(header["channels"]), tuple(header["times_s"])),
             amplitude=float(header["amplitude"]),
@@ -174,7 +181,7 @@ def load_model(path: str | Path) -> Model:
         )
         # Arrays that do not fit each other fail here, and not halfway through a recording.
         score = model.score(np.ones((1, len(model.layout.channels), len(model.layout.times_s))))
-        evidence = model.decoder.log_likelihoods(score, np.eye(1, 2, dtype=bool), np.zeros(1))
+        evidence = model.calibration.decoder.log_likelihoods(score, np.eye(1, 2, dtype=bool), np.zeros(1))
         if not (np.isfinite(evidence).all() and model.amplitude > 0):
             raise ValueError("the model's numbers are not finite")
     return model

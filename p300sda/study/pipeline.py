@@ -22,9 +22,9 @@ BUILT_IN = _PACKAGE / "pipelines" if (_PACKAGE / "pipelines").is_dir() else _PAC
 class Artefacts(Settings):
     """Each limit is learnt from the training trials of a fit. Test trials are clipped, but never left out."""
 
-    winsorise_percent: float | None = Field(None, gt=0, lt=50)
-    reject_uv: float | None = Field(None, gt=0)
-    reject_sd: float | None = Field(None, gt=0)
+    winsorise_percent: float | None = Field(default=None, gt=0, lt=50)
+    reject_uv: float | None = Field(default=None, gt=0)
+    reject_sd: float | None = Field(default=None, gt=0)
 
 
 class Method(Settings):
@@ -32,7 +32,7 @@ class Method(Settings):
 
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=60)
     method: str
-    parameters: dict[str, Any] = {}
+    parameters: dict[str, Any] = Field(default_factory=dict)
     prior: str | None = None  # OTHER_SUBJECTS, or the file of a saved prior
 
     @model_validator(mode="before")
@@ -54,9 +54,9 @@ class Method(Settings):
 
 class Evaluation(Settings):
     scheme: Literal["contiguous", "shuffled", "letters", "runs", "sessions", "subjects"] = "contiguous"
-    folds: int = Field(10, ge=2, le=1000)
-    seed: int = Field(0, ge=0, lt=2**32)
-    learning_curve: tuple[Annotated[int, Field(ge=0)], ...] = Field((), max_length=100)
+    folds: int = Field(default=10, ge=2, le=1000)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    learning_curve: tuple[Annotated[int, Field(ge=0)], ...] = Field(default=(), max_length=100)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -67,9 +67,9 @@ class Evaluation(Settings):
 
 class Spelling(Settings):
     decoder: Literal["overlap", "sum"] = "overlap"
-    confidence: float = Field(0.95, gt=0, lt=1)
-    flash_s: float | None = Field(None, gt=0)  # None: as in the recording
-    pause_s: float | None = Field(None, ge=0)
+    confidence: float = Field(default=0.95, gt=0, lt=1)
+    flash_s: float | None = Field(default=None, gt=0)  # None: as in the recording
+    pause_s: float | None = Field(default=None, ge=0)
 
 
 class Reference(Settings):
@@ -82,9 +82,11 @@ class Reference(Settings):
 class Pipeline(Settings):
     name: str = "custom"
     description: str = ""
-    preprocessing: Preprocessing = Field(default_factory=Preprocessing)
+    preprocessing: Preprocessing = Field(default_factory=lambda: Preprocessing.model_validate({}))
     artefacts: Artefacts = Field(default_factory=Artefacts)
-    methods: tuple[Method, ...] = Field(("autosda",), min_length=1, max_length=200, validate_default=True)  # type: ignore[arg-type]
+    methods: tuple[Method, ...] = Field(
+        default=(Method(name="autosda", method="autosda"),), min_length=1, max_length=200
+    )
     evaluation: Evaluation = Field(default_factory=Evaluation)
     speller: Spelling | None = Field(default_factory=Spelling)
     reference: Reference | None = None

@@ -13,7 +13,7 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.recordings.trials import Trials
-from p300sda.study.decoding import Decoder, Letter, letter_row, stopping_point
+from p300sda.study.decoding import Calibration, Letter, letter_row, stopping_point
 from p300sda.study.pipeline import Spelling
 
 THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -59,21 +59,26 @@ def bits_per_selection(accuracy: float, items: int) -> float:
 
 
 def speller_tables(
-    trials: Trials, letters: Sequence[tuple[Letter, Decoder]], scores: Floats, spelling: Spelling, pace: Pace
+    trials: Trials,
+    letters: Sequence[tuple[Letter, Calibration]],
+    scores: Floats,
+    spelling: Spelling,
+    pace: Pace,
 ) -> dict[str, Rows]:
-    """The rows of "letters", "speller" and "stopping", from each letter and the decoder that has not seen it."""
+    """The rows of "letters", "speller" and "stopping", from each letter and a calibration blind to it."""
     assert trials.speller is not None
     spelled = []
     fixed, dynamic = defaultdict(list), defaultdict(list)
-    for letter, decoder in letters:
+    for letter, calibration in letters:
+        decoder, reliability = calibration.decoder, calibration.reliability
         posteriors = letter.posteriors(decoder, scores)
-        spelled.append(letter_row(trials, letter, posteriors[-1]))
+        spelled.append(letter_row(trials, letter, posteriors[-1], reliability))
         if letter.target is None:
             continue
         for threshold in sorted({*THRESHOLDS, spelling.confidence}):
             stop = stopping_point(posteriors, threshold)
             dynamic[threshold].append(
-                (posteriors[stop].argmax() == letter.target, stop + 1, posteriors[stop].max())
+                (posteriors[stop].argmax() == letter.target, stop + 1, posteriors[stop].max() * reliability)
             )
         # Every disjoint group of so many sequences is a selection of its own.
         for first in range(letter.sequences):

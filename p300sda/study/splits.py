@@ -69,7 +69,7 @@ class Timeline:
         return Split(self.apart_from(test), test)
 
     def has_both_classes(self, rows: Integers) -> bool:
-        return 0 < np.count_nonzero(self.labels[rows] == TARGET) < len(rows)
+        return 0 < int(np.count_nonzero(self.labels[rows] == TARGET)) < len(rows)
 
     def blocks(self, rows: Integers, count: int, fewest_letters: int = 2) -> list[Integers]:
         """Up to `count` stretches of `rows`, with like numbers of the rarer class and both classes in each.
@@ -133,7 +133,7 @@ def _leaving_out(kind: str) -> Callable[[Timeline, Evaluation], list[Split]]:
         if len(groups) < 2:
             raise InputError(
                 f'scheme "{evaluation.scheme}" needs at least two {evaluation.scheme} with targets and '
-                'non-targets, and found fewer. Name them in the manifest, or set another "scheme" in the pipeline.'
+                'non-targets. Name them in the manifest, or set another "scheme" in the pipeline.'
             )
         return [timeline.holding_out(group) for group in groups]
 
@@ -170,7 +170,7 @@ def _require_enough(timeline: Timeline, folds: int) -> None:
 
 
 def calibration_splits(timeline: Timeline, folds: list[Split]) -> list[Split]:
-    """Splits that each hold out a fold and more, and so score a fold's training flashes without having seen it.
+    """Splits that hold out a fold and more, and so score its training flashes without having seen it.
 
     With enough folds, holding out two blocks of them at a time serves both blocks with one fit.
     """

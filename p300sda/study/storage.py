@@ -141,5 +141,12 @@ def as_csv(table: pd.DataFrame) -> bytes:
 def load_table(path: Path, text_columns: frozenset[str]) -> pd.DataFrame:
     """Undo `as_csv`. In `text_columns`, 01 and NA stay as they are written."""
     with reading(path, "results"):
-        converters = dict.fromkeys(text_columns, lambda cell: cell.removeprefix("'"))
-        return pd.read_csv(path, converters=converters, float_precision="round_trip")
+        numbers = [name for name in pd.read_csv(path, nrows=0).columns if name not in text_columns]
+        table = pd.read_csv(
+            path,
+            dtype=dict.fromkeys(text_columns, str),
+            keep_default_na=False,
+            na_values={name: [""] for name in numbers},
+            float_precision="round_trip",
+        )
+    return table.assign(**{name: table[name].str.removeprefix("'") for name in table if name in text_columns})

@@ -59,7 +59,7 @@ def _compare(subjects: Rows, pipeline: Pipeline) -> tuple[Rows, Rows]:
         for method in pipeline.methods
     }
     aucs = {name: columns[:, 0] for name, columns in values.items()}
-    comparisons = [
+    comparisons: Rows = [
         {"method": first, "other": second, "subjects": len(aucs[first])}
         | asdict(paired_test(aucs[first] - aucs[second]))
         for first, second in combinations(aucs, 2)
@@ -67,7 +67,9 @@ def _compare(subjects: Rows, pipeline: Pipeline) -> tuple[Rows, Rows]:
     top, worse = max(aucs, key=lambda name: aucs[name].mean()), set()
     for row, p_holm in zip(comparisons, holm(np.array([row["p"] for row in comparisons])), strict=True):
         row["p_holm"] = p_holm
-        winner, loser = (row["method"], row["other"])[:: 1 if row["effect_size"] > 0 else -1]
+        winner, loser = (
+            (row["method"], row["other"]) if row["effect_size"] > 0 else (row["other"], row["method"])
+        )
         if winner == top and p_holm < SIGNIFICANCE:
             worse.add(loser)
     published = pipeline.reference.auc if pipeline.reference else {}

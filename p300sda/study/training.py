@@ -34,7 +34,10 @@ def train_model(
     if lender and method.prior:
         trials = lender.layout.applied_to(trials, lender.owner)
         priors[method.prior] = lender.prior_for(subject)
-    design = Design.of(trials, pipeline.model_copy(update={"evaluation": Evaluation(folds=FOLDS)}))
+    spelling = pipeline.speller or Spelling()
+    design = Design.of(
+        trials, pipeline.model_copy(update={"evaluation": Evaluation(folds=FOLDS), "speller": spelling})
+    )
     labels, labelled = design.timeline.labels, design.timeline.labelled
     validation = CrossValidation(
         trials, Trainer.of(trials, pipeline.artefacts), design, pipeline, [method], priors, map_fits
@@ -45,13 +48,13 @@ def train_model(
             f'"{method.name}" is not made of plain arrays, so it cannot be saved. Choose another --method.'
         )
 
-    spelling = pipeline.speller or Spelling()
+    letters = [letter for letter, _ in design.letters]
     trained_on = set(trials.flashes.iloc[labelled].groupby(["session", "run"]).groups)
     runs = tuple(run for run in subject.runs if (run.session, run.run) in trained_on)
     return Model(
         scorer=final.fitted.scorer,
         limits=final.fitted.limits,
-        decoder=calibrate(spelling.decoder, validation.scores(folds), trials.flashes),
+        calibration=calibrate(spelling.decoder, validation.scores(folds), trials.flashes, letters),
         preprocessing=pipeline.preprocessing,
         layout=Layout.of(trials),
         amplitude=amplitude_of(trials.data),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
@@ -48,8 +49,10 @@ def attempt(job: Callable[[Item], Value], item: Item) -> Value | Failure:
         )
 
 
-def single_threaded_blas() -> Any:
-    """Subjects and folds fill the cores. It also makes the rounding the same however many there are."""
+def _prepare_process() -> Any:
+    """One BLAS thread: subjects and folds fill the cores, and the rounding is then always the same."""
+    # What a fit warns of becomes a note in the results, which also says whose fit it was.
+    warnings.filterwarnings("ignore", category=UserWarning, module="p300sda.study.fitting")
     import scipy.linalg  # noqa: F401 - it brings a BLAS of its own, which must be loaded to be limited
     from threadpoolctl import threadpool_limits
 
@@ -57,7 +60,7 @@ def single_threaded_blas() -> Any:
 
 
 def _attempt_remotely(job: Callable[[Item], Value], item: Item) -> Value | Failure:
-    single_threaded_blas()
+    _prepare_process()
     return attempt(job, item)
 
 
@@ -85,8 +88,9 @@ class Workers:
         self.scheduler = scheduler or ("processes" if many else "threads")
         with ExitStack() as self._stack:
             local = self.scheduler in ("threads", "processes")
-            self._client = None if local else self._stack.enter_context(self._connect())
-            self._stack.enter_context(single_threaded_blas())
+            self._client: Any = None if local else self._stack.enter_context(self._connect())
+            self._stack.enter_context(warnings.catch_warnings())
+            self._stack.enter_context(_prepare_process())
             # One pool for the fits of all subjects keeps the cores busy when only one subject is left.
             self.map_fits: Mapper = (
                 self._threads().map if self.scheduler == "threads" and self.jobs > 1 else map

@@ -1,0 +1,74 @@
+"""Whole runs on simulated continuous recordings, beside a script of MNE, scikit-learn and joblib.
+
+python benchmarks/batch.py [speed|growth|wide]
+
+speed: 24 paper-sized subjects. growth: ten times the flashes, and ten times the subjects.
+wide: one subject of 64 channels and 15,300 flashes. Each takes about two minutes.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from processes import COST_COLUMNS, measure, p300sda, simulated_study
+from timing import print_table
+
+PEER = Path(__file__).with_name("peer_script.py")
+REPEATS = 3
+
+
+def fresh_run(study, pipeline="paper", *options):
+    with tempfile.TemporaryDirectory() as out:
+        return p300sda("run", study, "--pipeline", pipeline, "--out", out, *options)
+
+
+def print_costs(costs):
+    """Ratios are to the first row."""
+    first = next(iter(costs.values()))
+    rows = [
+        [name, *cost.cells, f"{cost.wall_s / first.wall_s:.2f}", f"{cost.peak_mb / first.peak_mb:.2f}"]
+        for name, cost in costs.items()
+    ]
+    print_table(["", *COST_COLUMNS, "time ratio", "memory ratio"], rows)
+
+
+def speed(scratch):
+    study = simulated_study(scratch, 24)
+    jobs = {
+        "script: shrinkage LDA": lambda: measure(PEER, study),
+        "`run --pipeline paper`: five methods and the report": lambda: fresh_run(study),
+    }
+    turns = [[job() for job in jobs.values()] for _ in range(REPEATS)]
+    by_job = (sorted(costs, key=lambda cost: cost.wall_s) for costs in zip(*turns, strict=True))
+    costs = {name: ranked[REPEATS // 2] for name, ranked in zip(jobs, by_job, strict=True)}
+    costs["the same in processes"] = fresh_run(study, "paper", "--scheduler", "processes")
+    costs["the same on one core"] = fresh_run(study, "paper", "--jobs", 1)
+    print_costs(costs)
+
+
+def growth(scratch):
+    print_costs(
+        {f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n)) for n in (3780, 37800)}
+    )
+    print_costs({f"{n} subjects": fresh_run(simulated_study(scratch, n)) for n in (25, 250)})
+
+
+def wide(scratch):
+    study = simulated_study(scratch, 1, 15300, 64)
+    (pipeline := Path(scratch, "gsda_stop.yaml")).write_text("methods: [gsda_stop]")
+    print_costs(
+        {"script: shrinkage LDA": measure(PEER, study), "`run`: `gsda_stop`": fresh_run(study, pipeline)}
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, growth, wide)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", nargs="?", choices=parts, default="speed")
+    parser.add_argument("--scratch", type=Path, help="keep the simulated recordings here, for the next time")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        fresh_run(simulated_study(temporary, 1, 360))  # compiles the kernels, if that is due
+        parts[options.part](options.scratch or temporary)
