@@ -8,16 +8,17 @@ import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.recordings.names import channel_key
-from p300sda.recordings.recording import Recording, Values, find_name
+from p300sda.recordings.recording import Recording, find_name
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.yaml_settings import listed
 
 _NOT_EEG = re.compile(
     r"eog|emg|ecg|ekg|exg|gsr|trig|stim|marker|event|status|label|target|flash|time|sample|count|index|unnamed|"
     r"batter|valid|gyr|accel|photo|diode|quality|imped|packet|annot|"
-    r"(?<![a-z])(aux|acc|misc|sti|mrk|resp|temp|ppg|eda|erg|cq|class|code|epoch|trial|id)[xyz]?(?![a-z])",
+    r"(?<![a-z])(aux|[hv]eo|[lr]oc|eye[lr]?|acc|misc|sti|mrk|resp|temp|ppg|eda|erg|cq|class|code|epoch|trial|id)[xyz]?(?![a-z])",
     re.IGNORECASE,
 )
+_ELECTRODE = re.compile(r"(eeg )?(fp|af|f|fc|ft|c|t|cp|tp|p|po|o|i)(z|[1-9]|10)(-.+)?")
 _PROBES = 2000  # pairs of neighbouring samples that are enough to tell a trigger from EEG
 
 
@@ -76,7 +77,8 @@ def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequenc
             names[row] for row in rows if names[row] in sources or names[row] in recording.triggers
         ]:
             raise InputError(
-                f'{listed(leaking)} holds the markers, so it would give a false AUC. Remove it from "channels".'
+                f"{listed(leaking)} holds the markers, so it would give a false AUC. Remove it from "
+                '"channels".'
             )
     else:
         if unknown := [
@@ -106,11 +108,14 @@ def _is_eeg(recording: Recording, row: int) -> bool:
     name = recording.names[row]
     if name in recording.not_eeg or is_auxiliary_name(name):
         return False
-    return not _looks_digital(recording.signal[..., row, :])
+    return not looks_digital(recording, row)
 
 
-def _looks_digital(values: Values) -> bool:
+def looks_digital(recording: Recording, row: int) -> bool:
     """Triggers hold a few levels, and clocks and counters rise in equal steps. A flat channel is neither."""
+    if recording.channels and _ELECTRODE.fullmatch(channel_key(recording.channels[row])):
+        return False
+    values = recording.signal[..., row, :]
     stride = max(1, values.size // _PROBES) | 1
     first, second = (
         part[..., ::stride] if values.ndim == 1 else part[::stride]

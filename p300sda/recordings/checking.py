@@ -1,5 +1,6 @@
 """`p300sda check`: everything that is wrong with a subject, at once, and what was read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -48,31 +49,31 @@ def check_subject(
     subject: Subject, preprocessing: Preprocessing | None = None, folds: int = 10
 ) -> SubjectCheck:
     """Make the checks of `load_trials`, but go on after a fault."""
-    problems: list[str] = []
+    files_by_problem: dict[str, list[str]] = defaultdict(list)
 
     @contextmanager
-    def noted() -> Iterator[None]:
+    def noted(*files: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            problems.append(str(error).removeprefix(f"subject {subject.name}")[2:])
+            files_by_problem[str(error).removeprefix(f"subject {subject.name}").lstrip(":, ")] += files
 
     runs: list[RunEpochs] = []
     with noted():
         for run, read in recordings_of(subject):
-            with noted(), subject.blamed(run):
+            with noted(run.path.name):
                 epochs = epoch_run(subject, run, read(), preprocessing or Preprocessing())
                 aligned(epochs, runs[0] if runs else epochs)
                 runs.append(epochs)
     facts, notes = _facts(runs) if runs else {}, tuple(run_notes(runs))
-    if runs or not problems:
+    if runs or not files_by_problem:
         with noted():
             trials = joined(subject, runs)
             facts, notes = facts | _letter_facts(trials), trials.notes
-            if not problems:  # or the labels may be in the files that failed
-                with subject.blamed():
-                    require_both_classes(trials, runs)
-                    _require_enough(trials, folds)
+            if not files_by_problem:  # or the labels may be in the files that failed
+                require_both_classes(trials, runs)
+                _require_enough(trials, folds)
+    problems = [f"{listed(files, 6)}: {text}" if files else text for text, files in files_by_problem.items()]
     return SubjectCheck(subject.dataset, subject.name, facts, notes, tuple(problems))
 
 
@@ -92,19 +93,21 @@ def _facts(runs: list[RunEpochs]) -> dict[str, str]:
         for index, why in enumerate(DROP_REASONS)
         if (fate == index).any()
     ]
+    used = np.count_nonzero(fate == USED)
     classes = ((TARGET, "target"), (NONTARGET, "non-target"), (UNLABELLED, "unlabelled"))
     counts = [(np.count_nonzero(labels[fate == USED] == label), name) for label, name in classes]
     intervals_ms = 1000 * np.concatenate([np.diff(run.onsets_s) for run in runs])
     spacing = 'unknown, so folds leave no gap (see "epochs: flash_interval_s")'
     if len(intervals_ms) and np.isfinite(intervals_ms).all():
-        spacing = f"{np.median(intervals_ms):.1f} ms between flashes (least {intervals_ms.min():.1f}, most {intervals_ms.max():.1f})"
+        least, usual, most = np.quantile(intervals_ms, [0, 0.5, 1])
+        spacing = f"{usual:.1f} ms between flashes (least {least:.1f}, most {most:.1f})"
     return {
         "files": f"{len(runs)}: {listed([run.run.path.name for run in runs], 6)}",
         "channels": f"{len(first.channels)}, in {first.unit}: {listed(first.channels, 70)}",
         "rate": listed(list(dict.fromkeys(f"{run.rate_hz:.5g}" for run in runs)))
         + " Hz"
         + ", as epochs" * first.arrived_as_epochs,
-        "flashes": f"{len(fate)} found = {np.count_nonzero(fate == USED)} used + {np.count_nonzero(fate != USED)} dropped"
+        "flashes": f"{len(fate)} found = {used} used + {len(fate) - used} dropped"
         + (f" ({', '.join(dropped)})" if dropped else ""),
         "classes": ", ".join(f"{count} {name}" for count, name in counts if count or name != "unlabelled"),
         "spacing": spacing,

@@ -19,16 +19,15 @@ def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None,
     """Set the recording's rate, breaks and clock from one time stamp for each sample."""
     if len(stamps) != recording.signal.shape[1] or len(stamps) < 2 or not np.isfinite(stamps).all():
         raise InputError('the time stamps are not one number for each sample. Check "time" in the manifest.')
-    lag = min(_WINDOW, len(stamps) // 4 or 1)
-    step = float(np.median((stamps[lag:] - stamps[:-lag])[:: max(1, lag // 8)])) / lag
+    step, jitter = _step_and_jitter(stamps)
     if step <= 0:
         raise InputError(
             "the time stamps do not advance: a spreadsheet may have rounded them. Export the file again, or "
             'set "rate_hz" and list the column under "exclude_channels" in the manifest.'
         )
-    breaks = _dropouts(stamps, step)
+    breaks = _dropouts(stamps, step, jitter)
     stretches = list(pairwise([0, *breaks, len(stamps)]))
-    smooth = np.concatenate([_without_jitter(stamps[start:stop]) for start, stop in stretches])
+    smooth = np.concatenate([_without_jitter(stamps[start:stop], step) for start, stop in stretches])
     step = sum(smooth[stop - 1] - smooth[start] for start, stop in stretches) / max(
         1, len(stamps) - len(stretches)
     )
@@ -38,9 +37,9 @@ def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None,
         recording.rate_hz = nominal_hz
     else:
         rate_hz = 1 / (step * seconds)
-        recording.rate_hz = float(
-            round(rate_hz) if abs(rate_hz - round(rate_hz)) < 2e-5 * rate_hz else rate_hz
-        )
+        # Over one epoch, so small a drift is well under a millisecond.
+        round_hz = nominal_hz or round(rate_hz)
+        recording.rate_hz = float(round_hz if abs(round_hz / rate_hz - 1) < 5e-4 else rate_hz)
         recording.stamps_s = smooth * seconds
     recording.breaks += breaks.tolist()
 
@@ -69,33 +68,45 @@ def _seconds_in_unit(step: float, nominal_hz: float | None) -> float | None:
     raise InputError(f'time stamps {step:g} apart give no plausible rate. Check "time" in the manifest.')
 
 
-def _dropouts(stamps: Floats, step: float) -> Integers:
-    """Samples at which the stamps jump and stay shifted. Late or bunched stamps catch up again."""
+def _step_and_jitter(stamps: Floats) -> tuple[float, float]:
+    """The time from one sample to the next, dropouts left out, and by how much a step may miss it."""
     steps = np.diff(stamps)
-    suspects = np.flatnonzero(np.abs(steps - step) > 0.5 * step) + 1
-    if len(suspects) == 0:
-        return suspects
-    from scipy.ndimage import minimum_filter1d
-
-    delay = stamps - stamps[0] - step * np.arange(len(stamps))
-    width = _WINDOW // 4 + 1
-    before = minimum_filter1d(delay, width, origin=width // 2, mode="nearest")[:-1]
-    after = minimum_filter1d(delay, width, origin=-(width // 2), mode="nearest")[1:]
-    shift = after - before
-    tolerance = max(0.75 * step, 8 * float(np.median(np.abs(shift[:: width // 4]))))
-    jumps = steps[suspects - 1] - step
-    lasting = shift[suspects - 1] * np.sign(jumps) > tolerance
-    return suspects[lasting & (np.abs(jumps) > np.maximum(tolerance, np.abs(shift[suspects - 1]) / 2))]
+    median = np.median(steps[: 400 * _WINDOW])
+    regular = np.abs(steps - median) < 0.5 * median
+    if regular.mean() > 0.98:
+        return float(steps[regular].mean()), 0.0
+    # Rounded or bunched stamps are right only over many samples.
+    lag = min(_WINDOW, len(stamps) // 4 or 1)
+    evened = (stamps[lag:] - stamps[:-lag]) / lag
+    low, median, high = np.quantile(evened, [0.25, 0.5, 0.75], method="lower")
+    step = float(evened[np.abs(evened - median) <= 1.5 * (high - low)].mean())
+    return step, float(np.quantile(np.abs(steps - step), 0.99, method="lower"))
 
 
-def _without_jitter(stamps: Floats) -> Floats:
-    """Straight lines between the means of long blocks: they follow a drifting rate, but not the jitter."""
-    if len(stamps) < 4:
-        return stamps
-    edges = np.linspace(0, len(stamps), max(2, len(stamps) // (8 * _WINDOW)) + 1).astype(int)
-    centres = (edges[:-1] + edges[1:] - 1) / 2
-    means = np.add.reduceat(stamps - stamps[0], edges[:-1]) / np.diff(edges)
-    slopes = np.diff(means) / np.diff(centres)
+def _dropouts(stamps: Floats, step: float, jitter: float) -> Integers:
+    """Samples at which the stamps jump and stay shifted. Rounded, bunched or late stamps catch up again."""
+    jumps = np.diff(stamps) - step
+    found = []
+    for sample in np.flatnonzero(np.abs(jumps) > max(0.6 * step, 1.5 * jitter)) + 1:
+        first = max(0, sample - 2 * _WINDOW)
+        near = stamps[first : sample + 2 * _WINDOW]
+        delay = near - near[0] - step * np.arange(len(near))
+        shift = delay[sample - first :].min() - delay[: sample - first].min()
+        if shift / jumps[sample - 1] > 0.5 and abs(shift) > 0.75 * jitter:
+            found.append(sample)
+    return np.array(found, np.int64)
+
+
+def _without_jitter(stamps: Floats, step: float) -> Floats:
+    """Straight lines through the middle of long blocks: they follow a drifting rate, but not the jitter."""
+    samples = np.arange(len(stamps))
+    delay = stamps - stamps[0] - step * samples
+    if len(stamps) < 4 * _WINDOW:
+        return stamps[0] + step * samples + np.median(delay)
+    blocks = np.array_split(delay, max(2, len(stamps) // (8 * _WINDOW)))
+    lengths = np.array([len(block) for block in blocks])
+    centres, middles = lengths.cumsum() - (lengths + 1) / 2, np.array([np.median(block) for block in blocks])
+    slopes = np.diff(middles) / np.diff(centres)
     last = len(stamps) - 1
-    ends = means[0] - slopes[0] * centres[0], means[-1] + slopes[-1] * (last - centres[-1])
-    return stamps[0] + np.interp(np.arange(len(stamps)), [0, *centres, last], [ends[0], *means, ends[1]])
+    ends = middles[0] - slopes[0] * centres[0], middles[-1] + slopes[-1] * (last - centres[-1])
+    return stamps[0] + step * samples + np.interp(samples, [0, *centres, last], [ends[0], *middles, ends[1]])

@@ -33,11 +33,13 @@ def fetch(download: Download, names: list[str], data_dir: Path, title: str) -> N
                 pooch.HTTPDownloader(timeout=_TIMEOUT_S)(url, str(partial), None)
                 if not intact(partial, name):
                     raise InputError(f"{url} does not have the checksum in the manifest, so it was not kept.")
+                if path.exists():  # someone may have changed it on purpose
+                    path.replace(path.with_name(f"{path.name}.changed"))
                 partial.replace(path)
         except OSError as error:  # which includes the errors of requests
             raise InputError(
-                f"cannot download {url} to {path.parent}: {error.strerror or type(error).__name__}. Run again "
-                "to resume, or point --data-dir at a copy of the files."
+                f"cannot download {url} to {path.parent}: {error.strerror or type(error).__name__}. Run "
+                "again to resume, or point --data-dir at a copy of the files."
             ) from error
 
     if due := [name for name in names if not intact(folder / name, name)]:

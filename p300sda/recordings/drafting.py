@@ -52,7 +52,7 @@ def write_manifest(folder: Path | str, path: Path | str | None = None) -> Path:
 
 
 def draft_manifest(folder: Path | str, absolute: bool = False) -> str:
-    """The text of a manifest, with a data set for each format. Its paths are relative to `folder` unless `absolute`."""
+    """A manifest's text, with a data set for each format. Paths are relative to `folder` unless `absolute`."""
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}.")
@@ -91,7 +91,7 @@ def _file_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
                 tables.append(path.as_posix())
             elif suffix in (*FORMAT_BY_SUFFIX, *MNE_SUFFIXES) or name.lower().endswith(".fif.gz"):
                 by_suffix[suffix].append(path.as_posix())
-    # Some formats keep their samples in a .dat beside the header, and a table beside a recording holds its events.
+    # Beside a recording of the same name, a .dat holds its samples and a table its events.
     stems = {
         path.rpartition(".")[0]
         for suffix, paths in by_suffix.items()
@@ -112,7 +112,8 @@ def _file_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
     }
     if not drafts:
         raise InputError(
-            f"{folder} holds no recording. Known endings: {listed(sorted({*FORMAT_BY_SUFFIX, *MNE_SUFFIXES}))}."
+            f"{folder} holds no recording. Known endings: "
+            f"{listed(sorted({*FORMAT_BY_SUFFIX, *MNE_SUFFIXES}))}."
         )
     # Beside real recordings, text that cannot be read as one is a log or a list.
     return {
@@ -177,7 +178,8 @@ def _reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[s
                 found[source].update(name for name in names.tolist() if name not in ("", "nan"))
         except InputError as error:
             lines.append(
-                f"# FILL IN: cannot read {text(run.path.name)}: {text(str(error))[1:-1].replace(chr(92) + chr(34), chr(34))}"
+                f"# FILL IN: cannot read {text(run.path.name)}: "
+                f"{text(str(error))[1:-1].replace(chr(92) + chr(34), chr(34))}"
             )
     if first is None:
         return lines[:1]
@@ -210,7 +212,7 @@ def _signal_lines(recording: Recording, sources: list[str]) -> list[str]:
         lines.append(f"# channel_names: {quoted(recording.names)}  # not stated. Real names give scalp maps")
     if recording.is_epoched:
         lines += [
-            f"# Epochs of {recording.signal.shape[1]} channels x {recording.signal.shape[2]} samples, which are not filtered again.",
+            f"# Epochs of {recording.signal.shape[1]} channels x {recording.signal.shape[2]} samples.",
             "epochs:",
         ]
         if recording.axes_guessed:
@@ -258,7 +260,11 @@ def _events_lines(
     if recording.speller:
         lines.append(f"# The files state the speller's {len(recording.speller.items)} items.")
     elif items:
-        lines += ["speller:", f"  items: {quoted(items)}  # GUESS: what each code showed"]
+        shown = [name.rpartition("/")[2].removeprefix("S ").strip() for name in items]
+        lines += [
+            "speller:",
+            f"  items: {quoted(shown)}  # GUESS: what each code showed",
+        ]
         if len(subjects) > 1:
             lines += ["# If the target differs by subject:", "# subjects:"]
             lines += [

@@ -13,7 +13,6 @@ from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.quiet_mne import quiet_mne
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.schema import Epochs
-from p300sda.recordings.yaml_settings import listed
 
 DROP_REASONS = ("edge", "break", "bad_span")
 USED, EDGE, BREAK, BAD_SPAN = -1, 0, 1, 2
@@ -32,16 +31,13 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
     rate_hz = recording.rate
     if settings.high_hz >= rate_hz / 2:
         raise InputError(
-            f'at {rate_hz:g} Hz there is nothing above {rate_hz / 2:g} Hz to filter out. Check "rate_hz" in the '
-            f'manifest, or lower "high_hz" ({settings.high_hz:g}) in the pipeline.'
+            f'at {rate_hz:g} Hz there is nothing above {rate_hz / 2:g} Hz to filter out. Check "rate_hz" in '
+            f'the manifest, or lower "high_hz" ({settings.high_hz:g}) in the pipeline.'
         )
     signal = _rows_as_floats(recording.signal, rows)
     times_s = settings.tmin_s + np.arange(settings.n_times) / settings.rate_hz
-    baseline_s = (
-        np.arange(*np.subtract(settings.baseline_s, (0, 1e-9)), 1 / settings.rate_hz)
-        if settings.baseline_s
-        else []
-    )
+    from_s, to_s = settings.baseline_s or (0.0, 0.0)
+    baseline_s = np.arange(from_s, to_s - 1e-9, 1 / settings.rate_hz)
     offsets = np.r_[times_s, baseline_s] * rate_hz
     spans = positions[:, None] + [offsets.min(), offsets.max()]
 
@@ -84,8 +80,8 @@ def cut_epochs(
         epoch, row = np.argwhere(~finite)[0]
         raise InputError(
             f"NaN or infinite values in {np.count_nonzero(~finite.all(axis=1))} epochs, first in epoch "
-            f'{numbers[epoch] + 1}, channel {recording.names[rows[row]]}. Set "epochs: drop_nan" in the manifest '
-            'to drop those epochs, or list the channel under "exclude_channels".'
+            f'{numbers[epoch] + 1}, channel {recording.names[rows[row]]}. Set "epochs: drop_nan" in the '
+            'manifest to drop those epochs, or list the channel under "exclude_channels".'
         )
     fate = np.where(finite.all(axis=1), USED, BAD_SPAN)
     data = data if finite.all() else data[fate == USED]
@@ -122,8 +118,8 @@ def _within(times_s: Floats, start_s: float, stop_s: float, keys: str) -> slice:
     first, stop = np.searchsorted(times_s, [start_s - 1e-9, stop_s - 1e-9])
     if first >= stop:
         raise InputError(
-            f"the epochs ({listed([f'{time:.3g}' for time in times_s[[0, -1]]]).replace(', ', ' to ')} s) have no sample from "
-            f'{start_s:g} to {stop_s:g} s. Check {keys} in the pipeline, and "epochs: start_s" in the manifest.'
+            f"the epochs ({times_s[0]:.3g} to {times_s[-1]:.3g} s) have no sample from {start_s:g} to "
+            f'{stop_s:g} s. Check {keys} in the pipeline, and "epochs: start_s" in the manifest.'
         )
     return slice(first, stop)
 
@@ -160,7 +156,7 @@ def _band_passed(signal: Floats, rate_hz: float, settings: Preprocessing) -> Flo
 
 
 def _sample(signal: Floats, positions: Floats, out: Floats) -> None:
-    """Fill (flashes, channels, times) with the signal at (flashes, times): cubic between samples, so no shift."""
+    """Fill (flashes, channels, times) with the signal at (flashes, times), cubic between samples."""
     nearest = np.rint(positions)
     if np.abs(positions - nearest).max() < 1e-6:
         index = nearest.astype(np.intp)

@@ -38,7 +38,7 @@ def marker_comments(found: dict[str, Counter[str]]) -> list[str]:
     lines = []
     for source, counts in found.items():
         shown = sorted(dict(counts.most_common(_MOST_SHOWN)), key=natural_key)
-        lines.append(f"# Markers in {text(source)}, with their counts:")
+        lines.append(f"# Markers in {text(source)}, counted in the first file of a few subjects:")
         for start in range(0, len(shown), 5):
             lines.append(
                 "#   " + ", ".join(f"{text(name)} x {counts[name]}" for name in shown[start : start + 5])

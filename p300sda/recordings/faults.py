@@ -41,8 +41,8 @@ def survey(
         usable = finite[:, in_epochs].mean(axis=1)
         if len(lost := np.flatnonzero(usable < 0.5 * usable.max())) or usable.max() == 0:
             raise InputError(
-                f"channel {listed([names[row] for row in (lost if len(lost) else rows)])} is mostly NaN or empty. "
-                'List it under "exclude_channels" in the manifest.'
+                f"channel {listed([names[row] for row in (lost if len(lost) else rows)])} is mostly NaN or "
+                'empty. List it under "exclude_channels" in the manifest.'
             )
         for row in rows:
             bad |= ~np.isfinite(signal[row])
@@ -57,7 +57,7 @@ def survey(
 
     with np.errstate(all="ignore"):
         swing = np.nan_to_num(high - low, posinf=0.0)
-    swings = np.array([np.median(row[row > 0]) if (row > 0).any() else 0.0 for row in swing[:, in_epochs]])
+    swings = np.array([_usual(row[row > 0], fault_ratio or np.inf) for row in swing[:, in_epochs]])
     live = np.flatnonzero(swings > 0)
     if len(live) == 0:
         raise InputError(
@@ -78,7 +78,7 @@ def survey(
                 good = signal[:, part][:, ~bad[part]]
                 high[:, block], low[:, block] = good.max(axis=1), good.min(axis=1)
         faulty = _electrode_faults(high[live], low[live], swings[live], in_epochs, fault_ratio)
-        fault = faulty.any(axis=0)
+        fault |= faulty.any(axis=0)
         if fault.any():
             notes.append(
                 f"electrode fault in {listed([names[row] for row in live[faulty.any(axis=1)]], 8)} for "
@@ -104,6 +104,14 @@ def away_from_faults(
     if stop < len(electrode_fault) and electrode_fault[stop]:
         stop = min(stop, int(spans[:, 1].max() + _MARGIN_S * rate_hz) + 1)
     return slice(start, stop)
+
+
+def _usual(swings: Floats, fault_ratio: float) -> float:
+    """The median, or that of the first tenth if the electrode was off for most of what followed."""
+    if len(swings) == 0:
+        return 0.0
+    overall, early = np.median(swings), np.median(swings[: len(swings) // 10 + 1])
+    return float(early if overall / fault_ratio > early else overall)
 
 
 def _covered(spans: Integers, length: int) -> Booleans:

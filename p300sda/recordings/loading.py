@@ -45,14 +45,15 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
     data = np.concatenate(blocks) if len(blocks) > 1 else np.ascontiguousarray(blocks[0])
     flashes, accounting = _flash_table(runs), _accounting(runs)
     with subject.blamed():
-        _require_distinct(runs)
+        if not subject.for_prediction:
+            _require_distinct(runs)
         if len(data) == 0:
             dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
             causes = "".join(f" {note}." for note in run_notes(runs))
             raise InputError(f"every flash was dropped ({dropped}).{causes}")
         if not np.abs([data.min(), data.max()]).max() < 1e150:
             raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
-    notes = run_notes(runs) + _label_notes(flashes) + _channel_notes(data, first)
+    notes = [*subject.notes, *run_notes(runs), *_label_notes(flashes), *_channel_notes(data, first)]
     spellers = [run.speller for run in runs if run.speller]
     if any(speller != spellers[0] for speller in spellers):
         notes.append("the runs have different speller matrices, so no letters are decoded")
@@ -101,8 +102,8 @@ def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
         ratio = np.median(run.swings[run.swings > 0]) / np.median(first.swings[first.swings > 0])
         if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
             raise InputError(
-                f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not EEG. "
-                'Convert it, or leave it out with "runs" in the manifest.'
+                f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not "
+                'EEG. Convert it, or leave it out with "runs" in the manifest.'
             )
     return run.data if own == wanted else run.data[:, [own.index(key) for key in wanted]]
 
@@ -113,8 +114,8 @@ def _require_distinct(runs: list[RunEpochs]) -> None:
     for run in runs:
         if run.data[:1].any() and (earlier := seen.setdefault(run.data[0].tobytes(), run)) is not run:
             raise InputError(
-                f"{earlier.run.path.name} and {run.run.path.name} hold the same recording, which would give a "
-                'false AUC. Narrow "files" in the manifest.'
+                f"{earlier.run.path.name} and {run.run.path.name} hold the same recording, which would give "
+                'a false AUC. Narrow "files" in the manifest.'
             )
 
 
@@ -153,16 +154,14 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
     """Each note once, with the files that it concerns unless it concerns them all."""
     files = defaultdict(list)
     for run in runs:
-        unlabelled = np.count_nonzero(run.labels == UNLABELLED)
-        amount = (
-            "no flash is labelled, so they"
-            if unlabelled == len(run.labels)
-            else f"{unlabelled} flashes have no label, and"
-        )
-        for note in [
-            *run.notes,
-            *([f"{amount} are decoded but not trained on or scored"] if unlabelled else []),
-        ]:
+        notes = list(run.notes)
+        if unlabelled := np.count_nonzero(run.labels == UNLABELLED):
+            notes.append(
+                f"{unlabelled} flashes are unlabelled (no target is marked), so not trained on or scored"
+            )
+        if len(run.labels) > 1 and (run.labels == TARGET).all():
+            notes.append('every flash is a target (see "events: nontarget")')
+        for note in notes:
             files[note].append(run.run.path.name)
     return [
         note if len(names) == len(runs) else f"{listed(names, 4)}: {note}" for note, names in files.items()
@@ -173,8 +172,8 @@ def _label_notes(flashes: pd.DataFrame) -> list[str]:
     targets, nontargets = (np.count_nonzero(flashes["label"] == label) for label in (TARGET, NONTARGET))
     if targets > nontargets > 0:
         return [
-            f"the labels look swapped: {targets} targets and {nontargets} non-targets, and AUC cannot show it. "
-            'Check "events: target" in the manifest'
+            f"the labels look swapped: {targets} targets and {nontargets} non-targets, and AUC cannot show "
+            'it. Check "events: target" in the manifest'
         ]
     return []
 
@@ -188,6 +187,7 @@ def _channel_notes(data: Floats, first: RunEpochs) -> list[str]:
     if swings.any() and len(noisy := np.flatnonzero(swings > _NOISY * np.median(swings[swings > 0]))):
         names = listed([first.channels[row] for row in noisy])
         notes.append(
-            f'channel {names} is over {_NOISY} times as large as the others, and may be broken (see "exclude_channels")'
+            f"channel {names} is over {_NOISY} times as large as the others, and may be broken (see "
+            '"exclude_channels")'
         )
     return notes

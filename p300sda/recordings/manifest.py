@@ -72,12 +72,13 @@ class Manifest:
         for subject in only or ():
             if subject not in known:
                 raise InputError(f'there is no subject "{subject}". {nearest_hint(subject, known)}')
-        return [
-            self._subject(name, subject, by_subject[subject])
-            for name, by_subject in runs.items()
-            for subject in sorted(by_subject, key=natural_key)
-            if not only or subject in only
-        ]
+        subjects = []
+        for name, by_subject in runs.items():
+            usual = _usual_runs(list(filter(None, by_subject.values())))
+            for subject in sorted(by_subject, key=natural_key):
+                if not only or subject in only:
+                    subjects.append(self._subject(name, subject, by_subject[subject], usual))
+        return subjects
 
     def _runs(self, name: str, only: list[str] | None) -> dict[str, list[Run]]:
         dataset = self.datasets[name]
@@ -90,10 +91,11 @@ class Manifest:
                 for file in files
             ]
             fetch(dataset.download, due, self.data_dir, name)
+        runs: dict[str, list[Run]]
         if dataset.moabb:
             from p300sda.recordings.readers import moabb
 
-            runs: dict[str, list[Run]] = {subject: [] for subject in moabb.subject_names(dataset.moabb)}
+            runs = {subject: [] for subject in moabb.subject_names(dataset.moabb)}
         elif dataset.bids:
             runs = bids.find_runs(self.data_dir / dataset.bids.folder.replace("\\", "/"), dataset.bids.task)
         else:
@@ -115,16 +117,18 @@ class Manifest:
         dataset = self.datasets[name]
         own = {subject: entry.files for subject, entry in dataset.subjects.items() if entry.files}
         found: dict[str, dict[Path, dict[str, str]]] = defaultdict(dict)
+        spelling = {subject.casefold(): subject for subject in dataset.subjects}  # s01 is S01, as on Windows
         for owner, patterns in [(None, dataset.files), *own.items()]:
             for pattern in patterns:
                 pattern = pattern if owner is None else fill(pattern, {"subject": owner})
                 matches = find_files(self.data_dir, pattern)
                 if not matches and not {"{", "*"} & set(pattern) and (len(patterns) > 1 or owner):
                     matches = {self.data_dir / pattern: {}}  # named outright, so its absence is a fault
-                for path, fields in matches.items():
-                    subject = owner or fields.get("subject", name)
+                for path, fields in sorted(matches.items()):
+                    written = fields.get("subject", name)
+                    subject = owner or spelling.setdefault(written.casefold(), written)
                     if owner or subject not in own:
-                        found[subject].setdefault(path, fields | {"subject": subject})
+                        found[subject].setdefault(path, {"subject": subject} | fields)
         runs = {}
         for subject, files in found.items():
             entry = SubjectEntry.model_validate(dataset.entry_for(subject))
@@ -145,7 +149,7 @@ class Manifest:
         }
         return {subject: found_runs for subject, found_runs in runs.items() if found_runs}
 
-    def _subject(self, name: str, subject: str, runs: list[Run]) -> Subject:
+    def _subject(self, name: str, subject: str, runs: list[Run], usual: list[str]) -> Subject:
         dataset = self.datasets[name]
         entry = SubjectEntry.model_validate(dataset.entry_for(subject))
         runs = sorted(
@@ -168,8 +172,16 @@ class Manifest:
                     f'{listed(absent)} is missing from {folder}. Restore it, or set "runs" in the manifest.'
                 )
         if not runs:
-            problem = f'no file in {self.data_dir} fits {listed(entry.files)}. Check "files" and "subjects" in the manifest.'
-        return replace(listing, runs=_distinctly_named(runs), problem=problem)
+            problem = f'no file in {self.data_dir} fits {listed(entry.files)}. Check "files" in the manifest.'
+        lacking = (
+            []
+            if entry.runs
+            else [wanted for wanted in usual if not any(run.is_named(wanted) for run in runs)]
+        )
+        notes = (
+            (f"no file for session/run {listed(lacking, 10)}, which most subjects have",) if lacking else ()
+        )
+        return replace(listing, runs=_distinctly_named(runs), notes=notes, problem=problem)
 
     def _nothing_found(self, name: str) -> str:
         dataset = self.datasets[name]
@@ -197,6 +209,15 @@ def _from_moabb(subject: Subject, name: str) -> Subject:
         return replace(subject, runs=tuple(map(Run, moabb.fetch_files(name, subject.name))))
     except InputError as error:
         return replace(subject, problem=str(error))
+
+
+def _usual_runs(runs_by_subject: list[list[Run]]) -> list[str]:
+    counts = Counter(
+        name for runs in runs_by_subject for name in {f"{run.session}/{run.run}" for run in runs}
+    )
+    return sorted(
+        (name for name, count in counts.items() if 2 * count > len(runs_by_subject)), key=natural_key
+    )
 
 
 def _distinctly_named(runs: list[Run]) -> tuple[Run, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings import limits
+from p300sda.recordings.channels import looks_digital
 from p300sda.recordings.clock import positions_at
 from p300sda.recordings.names import natural_key
 from p300sda.recordings.recording import Markers, Recording, Values, find_name
@@ -43,10 +44,16 @@ def candidate_sources(
     yield from tables.items()
     if not events_path:
         others = [*recording.series, *([] if recording.is_epoched else recording.names)]
-        for name in dict.fromkeys([*recording.triggers, *filter(_TRIGGER_NAME.fullmatch, others)]):
+        likely = [*recording.triggers, *filter(_TRIGGER_NAME.fullmatch, others)]
+        if not (likely or tables or recording.is_epoched):
+            likely = [name for row, name in enumerate(recording.names) if looks_digital(recording, row)]
+        for name in dict.fromkeys(likely):
             values = recording.values_of(name)
             assert values is not None
-            yield name, _from_values(values, recording, events)
+            markers = _from_values(values, recording, events)
+            is_clock = len(markers.names) > 8 and np.mean(markers.names[1:] > markers.names[:-1]) > 0.98
+            if not is_clock:
+                yield name, markers
 
 
 def _from_values(values: Values, recording: Recording, events: Events) -> Markers:
@@ -54,7 +61,8 @@ def _from_values(values: Values, recording: Recording, events: Events) -> Marker
         return Markers(np.arange(len(values), dtype=float), values)
     min_samples = None if events.min_duration_s is None else events.min_duration_s * recording.rate
     markers, glitches = trigger_markers(values, events.mask or recording.trigger_mask, min_samples)
-    limits.require(len(markers.positions), limits.MARKERS, "markers")
+    if events.source:
+        limits.require(len(markers.positions), limits.MARKERS, "markers")
     return Markers(markers.positions, markers.names, is_trigger=True, glitches=glitches)
 
 
@@ -74,7 +82,7 @@ def described(sources: dict[str, Markers]) -> str:
 
 
 def positions_of(onsets: Floats, name: str, events: Events, recording: Recording) -> Floats:
-    """Listed onsets as positions in samples. The unit is the manifest's, or follows from the column's name."""
+    """Listed onsets as positions in samples. The manifest or the column's name gives the unit."""
     unit = events.onset_unit or _unit_by_name(name, onsets)
     if unit.startswith("samples"):
         return onsets - (unit == "samples-from-1")

@@ -22,3 +22,9 @@ def natural_key(name: str) -> list[tuple[int, int, str]]:
     """Sorts run2 before run10."""
     parts = re.split(r"([0-9]{1,18})", name)
     return [(0, int(part), "") if odd % 2 else (1, 0, part.casefold()) for odd, part in enumerate(parts)]
+
+
+def microvolts_in(unit: str) -> float | None:
+    # A micro sign in another encoding is read as the replacement character.
+    unit = re.sub("^(micro|[\u00b5\u03bc\ufffd])", "u", unit.lower()).replace("milli", "m")
+    return {"v": 1e6, "mv": 1e3, "uv": 1.0}.get(re.sub("volts?", "v", unit))

@@ -12,17 +12,15 @@ from p300sda.recordings.yaml_settings import Settings
 class Preprocessing(Settings):
     """How a continuous recording becomes epochs. The defaults are those of Peterson et al."""
 
-    low_hz: float | None = Field(0.1, ge=0.001)  # None: no high-pass
-    high_hz: float = Field(12.0, ge=0.5)
-    filter_order: int = Field(4, ge=1, le=8)
-    tmin_s: float = Field(0.0, ge=-60)
-    tmax_s: float = Field(1.0, le=60)  # not included
-    rate_hz: float = Field(32.0, gt=0)
+    low_hz: float | None = Field(default=0.1, ge=0.001)  # None: no high-pass
+    high_hz: float = Field(default=12.0, ge=0.5)
+    filter_order: int = Field(default=4, ge=1, le=8)
+    tmin_s: float = Field(default=0.0, ge=-60)
+    tmax_s: float = Field(default=1.0, le=60)  # not included
+    rate_hz: float = Field(default=32.0, gt=0)
     reference: Literal["average"] | tuple[str, ...] | None = None
     baseline_s: tuple[float, float] | None = None
-    fault_ratio: float | None = Field(
-        50.0, gt=1
-    )  # a swing this many times the usual one is an electrode fault
+    fault_ratio: float | None = Field(default=50.0, gt=1)  # times the usual swing
 
     @property
     def n_times(self) -> int:

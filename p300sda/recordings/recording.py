@@ -1,7 +1,7 @@
 """What every reader returns: one file's content, before the manifest's choices are applied."""
 
-import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,12 +15,6 @@ from p300sda.recordings.trials import Speller
 from p300sda.recordings.yaml_settings import listed
 
 Values = NDArray[Any]
-
-
-def microvolts_in(unit: str) -> float | None:
-    # A micro sign in another encoding is read as the replacement character.
-    unit = re.sub("^(micro|[\u00b5\u03bc\ufffd])", "u", unit.lower()).replace("milli", "m")
-    return {"v": 1e6, "mv": 1e3, "uv": 1.0}.get(re.sub("volts?", "v", unit))
 
 
 @dataclass(frozen=True)
@@ -97,5 +91,9 @@ def find_name(name: str, names: list[str]) -> str | None:
 
 
 def first_named(wanted: tuple[str, ...], names: list[str]) -> str | None:
-    """The first of the conventional names `wanted` that is among `names`."""
-    return next(filter(None, (find_name(name, names) for name in wanted)), None)
+    """The first of the conventional names `wanted` that is among `names`, and only once."""
+    for name in wanted:
+        with suppress(InputError):
+            if found := find_name(name, names):
+                return found
+    return None

@@ -12,10 +12,11 @@ from p300sda.recordings import limits
 from p300sda.recordings.channels import apply_bids_channels, apply_names, feature_rows, rows_of
 from p300sda.recordings.epoching import USED, cut_continuous, cut_epochs
 from p300sda.recordings.flashes import find_flashes
+from p300sda.recordings.names import microvolts_in
 from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.readers import read_recording
-from p300sda.recordings.recording import Recording, find_name, microvolts_in
-from p300sda.recordings.selections import number_letters, speller_from
+from p300sda.recordings.recording import Recording, find_name
+from p300sda.recordings.selections import number_letters, speller_from, without_free_spelling
 from p300sda.recordings.subject import Run, Subject
 from p300sda.recordings.trials import UNKNOWN, Speller
 from p300sda.recordings.yaml_settings import listed
@@ -77,7 +78,9 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         numbers = flashes.positions.astype(np.int64)
         cut = cut_epochs(recording, needed, numbers, reading.epochs, settings)
         interval_s = reading.epochs.flash_interval_s or np.nan
-        onsets_s = numbers * interval_s if recording.stamps_s is None else recording.stamps_s[numbers]
+        onsets_s = (
+            flashes.positions * interval_s if recording.stamps_s is None else recording.stamps_s[numbers]
+        )
     else:
         cut = cut_continuous(recording, needed, flashes.positions, settings)
         onsets_s = _elapsed_s(flashes.positions, recording)
@@ -99,6 +102,11 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         recording.notes.append(
             f"{np.count_nonzero(cut.fate != USED)} of {len(cut.fate)} flashes were dropped"
         )
+    letters = number_letters(onsets_s, flashes.codes, flashes.labels, reading.speller)
+    # One epoch in a file is no selection.
+    labels = (
+        without_free_spelling(flashes.labels, flashes.codes, letters) if len(letters) > 1 else flashes.labels
+    )
     return RunEpochs(
         run=run,
         data=data,
@@ -106,9 +114,9 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         times_s=cut.times_s,
         fate=cut.fate,
         onsets_s=onsets_s,
-        labels=flashes.labels,
+        labels=labels,
         codes=flashes.codes,
-        letters=number_letters(onsets_s, flashes.codes, flashes.labels, reading.speller),
+        letters=letters,
         rate_hz=recording.rate,
         unit=unit,
         swings=swings * scale,
@@ -129,8 +137,8 @@ def _complete(recording: Recording, subject: Subject, run: Run) -> None:
         reading.rate_hz and not subject.for_prediction and abs(recording.rate_hz / reading.rate_hz - 1) > 0.05
     ):
         raise InputError(
-            f'the file is sampled at {recording.rate_hz:g} Hz, but "rate_hz" in the manifest is {reading.rate_hz:g}. '
-            "Remove the key."
+            f'the file is sampled at {recording.rate_hz:g} Hz, but "rate_hz" in the manifest is '
+            f"{reading.rate_hz:g}. Remove the key."
         )
     if not 1 <= recording.rate <= 1e6:
         raise InputError(f"the file states a sampling rate of {recording.rate:g} Hz, which cannot be right.")

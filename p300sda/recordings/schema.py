@@ -1,12 +1,11 @@
 """The keys of a manifest. docs/manifest.md describes each one."""
 
-import re
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from p300sda.recordings.names import channel_key, marker_key
+from p300sda.recordings.names import channel_key, marker_key, microvolts_in
 from p300sda.recordings.patterns import checked_pattern
 from p300sda.recordings.yaml_settings import Settings
 
@@ -45,8 +44,8 @@ class Events(Settings):
     file: str | None = None
     onset: str | None = None
     onset_unit: Literal["s", "ms", "samples", "samples-from-1"] | None = None
-    mask: int | None = Field(None, gt=0, lt=2**62)
-    min_duration_s: float | None = Field(None, ge=0)
+    mask: int | None = Field(default=None, gt=0, lt=2**62)
+    min_duration_s: float | None = Field(default=None, ge=0)
 
     @field_validator("file")
     @classmethod
@@ -100,7 +99,7 @@ class Reading(Settings):
     format: Format | None = None
     signal: str | None = None
     time: str | None = None
-    rate_hz: float | None = Field(None, ge=1, le=1e6)
+    rate_hz: float | None = Field(default=None, ge=1, le=1e6)
     unit: Literal["V", "mV", "uV", "counts"] | None = None
     channel_names: Channels = ()
     channels: Channels = ()
@@ -109,10 +108,15 @@ class Reading(Settings):
     epochs: Epochs = Field(default_factory=Epochs)
     speller: SpellerSettings = Field(default_factory=SpellerSettings)
 
+    @field_validator("events", "epochs", "speller", "subjects", mode="before", check_fields=False)
+    @classmethod
+    def _empty_block(cls, block: Any) -> Any:
+        return {} if block is None else block
+
     @field_validator("unit", mode="before")
     @classmethod
-    def _micro_sign(cls, unit: Any) -> Any:
-        return re.sub("[\u00b5\u03bc]", "u", unit) if isinstance(unit, str) else unit
+    def _any_spelling(cls, unit: Any) -> Any:
+        return {1e6: "V", 1e3: "mV", 1.0: "uV"}.get(microvolts_in(str(unit)) or 0.0, unit)
 
 
 class SubjectEntry(Reading):
@@ -143,7 +147,9 @@ class Download(Settings):
 class Dataset(SubjectEntry):
     bids: Bids | None = None
     moabb: str | None = None
-    subjects: dict[str, Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]] = {}
+    subjects: dict[str, Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]] = Field(
+        default_factory=dict
+    )
     exclude_subjects: Names = ()
     download: Download | None = None
     obtain: str | None = None

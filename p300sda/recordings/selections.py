@@ -8,7 +8,7 @@ import numpy as np
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.schema import SpellerSettings
-from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Speller
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Speller
 
 
 def matrix_speller(matrix: Sequence[Sequence[str]], first: str = "rows") -> Speller:
@@ -41,8 +41,8 @@ def number_letters(
             return np.arange(len(codes)) // per_letter
         if not np.isfinite(onsets_s).all() or len(_after_pauses(onsets_s, n_codes, settings.pause_s)) == 0:
             raise InputError(
-                f"{len(codes)} flashes are not whole letters of {settings.sequences} sequences of {n_codes} codes. "
-                'Check "speller: sequences" in the manifest.'
+                f"{len(codes)} flashes are not whole letters of {settings.sequences} sequences of {n_codes} "
+                'codes. Check "speller: sequences" in the manifest.'
             )
     starts = _after_pauses(onsets_s, n_codes, settings.pause_s).tolist()
     if n_codes == 0 and not starts:
@@ -53,6 +53,14 @@ def number_letters(
                 start + change for change in _target_changes(codes[start:stop], labels[start:stop], n_codes)
             ]
     return np.searchsorted(sorted(starts), np.arange(len(codes)), side="right")
+
+
+def without_free_spelling(labels: Integers, codes: Integers, letters: Integers) -> Integers:
+    """A selection in which every code flashed and none was the target has no labels."""
+    flashed = np.unique(letters[codes != UNKNOWN] + 1j * codes[codes != UNKNOWN])
+    numbers, n_codes = np.unique(flashed.real, return_counts=True)
+    whole = numbers[n_codes == len(np.unique(flashed.imag))]
+    return np.where(np.isin(letters, np.setdiff1d(whole, letters[labels == TARGET])), UNLABELLED, labels)
 
 
 def _after_pauses(onsets_s: Floats, n_codes: int, pause_s: float | None) -> Integers:
@@ -72,7 +80,7 @@ def _after_pauses(onsets_s: Floats, n_codes: int, pause_s: float | None) -> Inte
 
 
 def _target_changes(codes: Integers, labels: Integers, n_codes: int) -> list[int]:
-    """The sequences at which a code that was a target stops being one: a new letter with no pause before it."""
+    """The sequences at which other codes become the targets: a new letter with no pause before it."""
     if len(codes) % n_codes or not (labels == TARGET).any() or not (labels == NONTARGET).any():
         return []
     order = np.argsort(codes.reshape(-1, n_codes), axis=1)

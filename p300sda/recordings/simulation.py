@@ -78,7 +78,7 @@ def simulate_run(
     run: int = 1,
     rate_hz: float = 256.0,
 ) -> SimulatedRun:
-    """Overlapping responses, correlated 1/f noise, alpha and blinks. `subject` seeds the traits that runs share."""
+    """Overlapping responses, correlated 1/f noise, alpha and blinks. `subject` seeds what runs share."""
     traits, chance = np.random.default_rng([*subject, 0]), np.random.default_rng([*subject, run + 1])
     names = [*_PLACES, *(f"E{number}" for number in range(len(_PLACES) + 1, channels + 1))][:channels]
     places = np.array([*_PLACES.values(), *np.random.default_rng(0).uniform(-0.9, 0.9, (channels, 2))])[

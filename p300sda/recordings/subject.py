@@ -42,6 +42,7 @@ class Subject:
     credit: str = ""
     simulated: bool = False
     moabb: str | None = None
+    notes: tuple[str, ...] = ()
     problem: str | None = None  # why it cannot be read, if the listing already shows that
     for_prediction: bool = False  # labels are optional, and what a file states outranks the settings
 
@@ -61,6 +62,8 @@ class Subject:
         settings = self.entry.model_dump(
             mode="json", exclude_defaults=True, include=set(Reading.model_fields)
         )
+        if self.moabb:
+            settings["moabb"] = self.moabb
         if file := self.entry.events.file:
             # The patterns tell where a new recording's event file lies.
             settings["files"] = [pattern for pattern in self.entry.files if not Path(pattern).is_absolute()]
@@ -90,6 +93,7 @@ def subject_from_files(
 
     `channels` are picked by name, in that order.
     """
+    settings = {key: value for key, value in settings.items() if key != "moabb"}
     entry = validate_settings(
         settings | ({"channels": channels} if channels else {}), SubjectEntry, "the model"
     )

@@ -126,6 +126,8 @@ def _explain_syntax(error: yaml.MarkedYAMLError, content: bytes) -> str:
     line = b"".join(content.splitlines()[number : number + 1])
     if isinstance(error, yaml.constructor.ConstructorError):
         hint = ""
+    elif "nesting" in str(error.problem):
+        hint = f" The limit is {limits.YAML_DEPTH} levels."
     elif b"\\" in line:
         hint = " Write paths with / or inside 'single quotes'."
     elif b"\t" in line:

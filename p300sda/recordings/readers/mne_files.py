@@ -34,12 +34,12 @@ def read_mne(path: Path, reading: Reading) -> Recording:
         if suffix == ".vhdr":
             return _read_brainvision(mne, path)
         if path.name.lower().endswith((".fif", ".fif.gz")) and _holds_epochs(mne, path):
-            return _from_epochs(mne.read_epochs(path, proj=False, preload=False))
+            return _from_mne_epochs(mne.read_epochs(path, proj=False, preload=False))
         try:
             return from_raw(mne.io.read_raw(path))
         except TypeError as error:
             if suffix == ".set" and "trials" in str(error):
-                return _from_epochs(mne.read_epochs_eeglab(path), timed=False)
+                return _from_eeglab_epochs(mne.read_epochs_eeglab(path), path)
             raise
 
 
@@ -97,30 +97,46 @@ def _read_brainvision(mne: Any, path: Path) -> Recording:
             last = max(map(int, _VMRK_POSITION.findall(file.read_bytes())), default=0)
             if last > recording.signal.shape[1] + 1:
                 raise InputError(
-                    f"the data file is truncated: it ends at {recording.signal.shape[1] / recording.rate:.1f} s, "
-                    f"and the markers run to {last / recording.rate:.1f} s."
+                    "the data file is truncated: it ends at "
+                    f"{recording.signal.shape[1] / recording.rate:.1f} s, and the markers run to "
+                    f"{last / recording.rate:.1f} s."
                 )
             return recording
     recording.notes.append("its .vmrk file of markers is missing")
     return recording
 
 
-def _from_epochs(epochs: Any, timed: bool = True) -> Recording:
+def _epochs_of(epochs: Any) -> Recording:
     limits.require_signal(len(epochs.ch_names), len(epochs.events) * len(epochs.times))
     recording = _described(epochs.get_data(), epochs)
+    recording.start_s, recording.low_pass_hz = float(epochs.tmin), epochs.info["lowpass"]
+    return recording
+
+
+def _from_mne_epochs(epochs: Any) -> Recording:
+    recording = _epochs_of(epochs)
     samples, _, values = epochs.events.T
     name_of = {value: name for name, value in epochs.event_id.items()}
-    numbers = np.arange(len(values), dtype=float)
-    names = np.array([name_of[value] for value in values], dtype=str)
-    recording.annotations = {"names": Markers(numbers, names)}
-    if timed:  # EEGLAB's values and samples are only MNE's own numbering
-        recording.annotations["values"] = Markers(numbers, values)
-        recording.stamps_s = samples / float(np.squeeze(epochs._raw_sfreq))  # the rate before any decimation
+    numbers, names = np.arange(len(values), dtype=float), np.array([name_of[value] for value in values])
+    recording.annotations = {"names": Markers(numbers, names), "values": Markers(numbers, values)}
+    recording.stamps_s = samples / float(np.squeeze(epochs._raw_sfreq))  # the rate before any decimation
     if epochs.metadata is not None:
-        recording.series = {
-            str(name): partial(np.asarray, column) for name, column in epochs.metadata.items()
-        }
-    recording.start_s, recording.low_pass_hz = float(epochs.tmin), epochs.info["lowpass"]
+        recording.series = {str(name): partial(np.asarray, cells) for name, cells in epochs.metadata.items()}
+    return recording
+
+
+def _from_eeglab_epochs(epochs: Any, path: Path) -> Recording:
+    """Flashes overlap, so an epoch holds several events. MNE joins their names; the one at time 0 counts."""
+    from pymatreader import read_mat
+
+    recording = _epochs_of(epochs)
+    content = read_mat(path, variable_names=["EEG", "event"])
+    events = content.get("EEG", content)["event"]
+    # Latencies count from 1, through all the epochs laid end to end.
+    from_zero = np.array(events["latency"], float) - 1 + epochs.tmin * recording.rate
+    numbers = np.array(events["epoch"], float) - 1
+    locked = np.abs(from_zero - numbers * len(epochs.times)) < 1.5
+    recording.annotations = {"names": Markers(numbers[locked], np.array(events["type"], str)[locked])}
     return recording
 
 
@@ -144,7 +160,7 @@ def _described(signal: Any, instance: Any) -> Recording:
 
 
 def _holds_epochs(mne: Any, path: Path) -> bool:
-    """Walk the file's tags, each a header of 16 bytes and its data. MNE would read a truncated file in part."""
+    """Walk the file's tags, each with a header of 16 bytes. MNE would read a truncated file in part."""
     codes, depth, has_epochs = mne.io.constants.FIFF, 0, False
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=0) as file:
         while len(header := file.read(20)) >= 16:

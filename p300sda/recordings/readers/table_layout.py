@@ -56,10 +56,8 @@ def find_layout(lines: list[str]) -> Layout:
         first_line = next((number for number in content if is_data(rows[number])), content[-1])
         above = [number for number in range(first_line) if not all(map(_UNIT_CELL.fullmatch, rows[number]))]
         header_line = max(above, key=lambda number: (_words(rows[number]), number), default=None)
-        if header_line is not None and (
-            2 * _filled(rows[header_line]) <= usual or len(rows[header_line]) < usual - 1
-        ):
-            header_line = None  # a title, over a table with no header
+        if header_line is not None and _is_title(rows[header_line], usual):
+            header_line = None
         if header_line is None and _numbers_the_columns(rows[first_line]):
             header_line, first_line = first_line, first_line + 1
     else:
@@ -74,8 +72,9 @@ def find_layout(lines: list[str]) -> Layout:
             first_line += 1
         if any(any(row[len(header) :]) for row in body):
             raise InputError(
-                f"its rows have up to {width} cells, but the header on line {header_line + 1} names {len(header)}. "
-                "Name every column, and do not use the comma both as separator and as decimal mark."
+                f"its rows have up to {width} cells, but the header on line {header_line + 1} names "
+                f"{len(header)}. Name every column, and do not use the comma both as separator and as "
+                "decimal mark."
             )
     decimal, thousands = _number_marks(
         [row[column] for row in body for column in numeric if column < len(row)], separator
@@ -120,6 +119,11 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
+def _is_title(row: Row, usual: int) -> bool:
+    """Whether the likeliest header is only a title, over a table that has none."""
+    return _filled(row) < usual and (_filled(row) <= 1 or row[0].startswith(COMMENT_MARKS))
+
+
 def _words(row: Row) -> tuple[int, int]:
     """How like a header a row is."""
     words = sum(not _NUMBER.fullmatch(cell) for cell in row if cell)
@@ -159,7 +163,8 @@ def _number_marks(cells: list[str], separator: str) -> tuple[str, str | None]:
     elif "," in present and (separator != ";" or "." in present):
         example = next(number for number in numbers if "," in number)
         raise InputError(
-            f'cannot tell whether the comma in "{example}" is a decimal mark. Save it with decimal points, and no commas between thousands.'
+            f'cannot tell whether the comma in "{example}" is a decimal mark. Save it with decimal points, '
+            "and no commas between thousands."
         )
     else:
         decimal = "," if separator == ";" and "." not in present else "."

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from p300sda.recordings import limits
 from p300sda.recordings.readers.table_layout import COMMENT_MARKS, Layout, find_layout, split
 from p300sda.recordings.recording import Values
 
-_HEAD_CHARACTERS, _HEAD_LINES = 1 << 20, 160
+_HEAD_BYTES, _HEAD_LINES = 1 << 18, 160
+_CHUNK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Table:
         if column.dtype.kind in "iuf":
             return column
         # pandas reads a long file in chunks, so a column may be part numbers and part text.
-        is_text = column.map(type) != float
+        is_text = ~column.map(type).isin([float, int])
         text = self._text(column[is_text]).str.replace("\u2212", "-")
         if self.layout.thousands:
             text = text.str.replace(self.layout.thousands, "")
@@ -79,38 +81,16 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(_HEAD_CHARACTERS)
-    if "\0" in head:
-        raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
-    lines = head.split("\n", _HEAD_LINES)
-    if len(lines) > _HEAD_LINES or len(head) == _HEAD_CHARACTERS:
-        lines.pop()
-    layout = find_layout(lines)
-    limits.require(layout.width, limits.CHANNELS, "columns")
-    expected_rows = path.stat().st_size * len(lines) // (sum(map(len, lines)) + len(lines))
-    limits.require_signal(layout.width, expected_rows)
-    _require_whole_last_row(path, layout)
-    try:
-        reader = pd.read_csv(
-            path,
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            decimal=layout.decimal,
-            thousands=layout.thousands,
-            header=None,
-            names=range(layout.width),
-            skiprows=layout.first_line,
-            skip_blank_lines=False,
-            skipinitialspace=layout.separator != "\t",
-            encoding="utf-8-sig",
-            encoding_errors="replace",
-            chunksize=max(1, 2_000_000 // layout.width),
-            low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
-        )
-        with reader:
-            frame = pd.concat(list(reader))
-    except (pd.errors.ParserError, ValueError) as error:
-        raise InputError(f"its rows are not one table ({str(error).split('error: ')[-1].strip()}).") from None
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if b"\0" in head:
+            raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
+        lines = head.splitlines(keepends=True)[: -1 if len(head) == _HEAD_BYTES else None][:_HEAD_LINES]
+        layout = find_layout([line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines])
+        limits.require_signal(layout.width, path.stat().st_size * len(lines) // sum(map(len, lines)))
+        _require_whole_last_row(path, layout)
+        file.seek(sum(map(len, lines[: layout.first_line])))  # pandas would let a quote in a title run on
+        frame = _read_cells(file, layout)
     frame, restarts = _rows_of_data(frame, layout)
     if frame.empty:
         raise InputError("it has a header but no rows.")
@@ -123,9 +103,32 @@ def read_table(path: Path) -> Table:
     distinct = [name or nameless.format(number) for number, name in enumerate(names.values(), 1)]
     if len(set(distinct)) < len(distinct):
         raise InputError(
-            f'two columns are named "{next(name for name in distinct if distinct.count(name) > 1)}". Rename one.'
+            f'two columns are named "{next(name for name in distinct if distinct.count(name) > 1)}". Rename '
+            "one."
         )
     return Table(layout, frame[list(names)].set_axis(distinct, axis=1), restarts)
+
+
+def _read_cells(file: BinaryIO, layout: Layout) -> pd.DataFrame:
+    try:
+        with pd.read_csv(
+            file,
+            sep=r"\s+" if layout.separator == " " else layout.separator,
+            decimal=layout.decimal,
+            thousands=layout.thousands,
+            header=None,
+            names=range(layout.width),
+            skip_blank_lines=False,
+            skipinitialspace=layout.separator != "\t",
+            encoding_errors="replace",
+            chunksize=max(1, _CHUNK_CELLS // layout.width),
+            low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
+        ) as chunks:
+            return pd.concat(list(chunks))
+    except ValueError as error:
+        cause = str(error).split("error: ")[-1].strip()
+        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + layout.first_line), cause)
+        raise InputError(f"its rows are not one table ({cause}).") from None
 
 
 def _rows_of_data(frame: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, list[int]]:
@@ -136,11 +139,17 @@ def _rows_of_data(frame: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, li
         return frame, []
     texts = pd.Series("0", frame.index) if is_numeric else first.astype(str).str.strip()
     texts = texts.where(first.notna(), "")
-    maybe_empty = frame[texts == ""]
-    blank = (maybe_empty.isna() | maybe_empty.map(lambda cell: not str(cell).strip())).all(axis=1)
-    repeats = (texts == layout.header[0]) & (texts != "") if layout.header else pd.Series(False, frame.index)
+    maybe_blank = np.flatnonzero(texts == "")
+    for column in frame.columns[1:]:
+        cells = frame[column].iloc[maybe_blank]
+        is_blank = (
+            cells.isna() if cells.dtype.kind in "iuf" else cells.fillna("").astype(str).str.strip() == ""
+        )
+        maybe_blank = maybe_blank[is_blank.to_numpy()]
+    repeats = texts.isin([name for name in (layout.header or [])[:1] if name]).to_numpy()
     is_comment = texts.str.startswith(COMMENT_MARKS) & ~texts.str.fullmatch("#[A-Z/0]+[!?]")  # not #DIV/0!
-    wanted = ~(repeats | is_comment | blank.reindex(frame.index, fill_value=False).astype(bool))
+    wanted = ~(repeats | is_comment.to_numpy())
+    wanted[maybe_blank] = False
     return frame[wanted], wanted.cumsum()[repeats].tolist()
 
 

@@ -11,17 +11,18 @@ from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings.channels import is_auxiliary_name
 from p300sda.recordings.clock import apply_stamps
-from p300sda.recordings.names import channel_key
+from p300sda.recordings.names import channel_key, microvolts_in
 from p300sda.recordings.readers.table_layout import UNIT
 from p300sda.recordings.readers.tables import Table, read_table
-from p300sda.recordings.recording import Recording, find_name, microvolts_in
+from p300sda.recordings.recording import Recording, find_name
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.yaml_settings import listed
 
 _TIME_NAME = re.compile(r"(.*[ _-])?time.*|t|secs?|seconds", re.IGNORECASE)
 _NAME_WITH_UNIT = re.compile(rf"(.+?) ?[(\[]({UNIT})[)\]]", re.IGNORECASE)
 _RATE_IN_TITLE = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?(?:rate|frequency)|\bfs\b|\bsfreq\b)\W{1,9}(?:Hz\W{1,4})?(\d+(?:\.\d+)?)(?![\d.]| ?k)",
+    r"(?:sampl(?:e|ing)[ _]?(?:rate|frequency)|\bfs\b|\bsfreq\b)"
+    r"\W{1,9}(?:Hz\W{1,4})?(\d+(?:\.\d+)?)(?![\d.]| ?k)",
     re.IGNORECASE,
 )
 
@@ -99,7 +100,7 @@ def _stamps(table: Table, name: str) -> Floats:
         )
     except ValueError:
         raise InputError(
-            f'the column "{name}" holds times such as "{texts[0]}", which are neither numbers nor ISO 8601. List it '
-            'under "exclude_channels" and set "rate_hz" in the manifest.'
+            f'the column "{name}" holds times such as "{texts[0]}", which are neither numbers nor ISO 8601. '
+            'List it under "exclude_channels" and set "rate_hz" in the manifest.'
         ) from None
     return (times - times[0]).dt.total_seconds().to_numpy()

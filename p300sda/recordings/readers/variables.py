@@ -9,6 +9,7 @@ import numpy as np
 from p300sda.errors import InputError
 from p300sda.recordings import limits
 from p300sda.recordings.clock import apply_stamps
+from p300sda.recordings.markers import positions_of
 from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.yaml_settings import listed
@@ -42,8 +43,8 @@ def read_npz(path: Path, reading: Reading) -> Recording:
                 if "allow_pickle" not in str(error):
                     raise
                 raise InputError(
-                    f'"{name}" holds Python objects, and loading those could run code. Save it as an array of '
-                    "numbers or of text."
+                    f'"{name}" holds Python objects, and loading those could run code. Save it as an array '
+                    "of numbers or of text."
                 ) from None
     return from_variables(variables, reading)
 
@@ -58,7 +59,9 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
     }
     texts = [key for key, value in vectors.items() if value.dtype.kind in "US"]
     scalars = [key for key, value in vectors.items() if value.size == 1 and key not in texts]
-    names_key = first_named(_CHANNEL_NAMES, texts)
+    names_key = first_named(
+        _CHANNEL_NAMES, [key for key in texts if len(set(vectors[key])) == len(vectors[key])]
+    )
     names = [text.strip() for text in vectors[names_key].astype(str).tolist()] if names_key else []
     count_key = first_named(_CHANNEL_COUNTS, scalars)
     n_channels = len(reading.channel_names or names) or (int(vectors[count_key][0]) if count_key else None)
@@ -86,8 +89,6 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
     if reading.time:
         apply_stamps(recording, _vector(vectors, reading.time, "time").astype(float), reading.rate_hz)
     if reading.events.onset and not reading.events.file:
-        from p300sda.recordings.markers import positions_of
-
         onsets = _vector(vectors, reading.events.onset, "events: onset")
         recording.rate_hz = recording.rate_hz or reading.rate_hz
         positions = positions_of(onsets.astype(float), reading.events.onset, reading.events, recording)
@@ -130,7 +131,7 @@ def _is_flat_epochs(signal: Values, n_channels: int | None, reading: Reading) ->
 def _as_epochs(
     signal: Values, vectors: dict[str, Values], n_channels: int | None, reading: Reading
 ) -> Values:
-    """Put the axes in the order epochs, channels, times. The labels' length tells which axis counts epochs."""
+    """Put the axes in the order epochs, channels, times. The labels' length tells which is the first."""
     events, axes = reading.events, reading.epochs.axes
     labels = find_name(events.source or events.labels or "y", list(vectors))
     lengths = [len(vectors[labels])] if labels else [len(vector) for vector in vectors.values()]
@@ -139,8 +140,8 @@ def _as_epochs(
     if signal.ndim == 2:
         if not n_channels or signal.shape[1] % n_channels:
             raise InputError(
-                f"cannot split the {signal.shape[1]} values of each epoch into {n_channels or 'an unknown number of'} "
-                'channels. Set "channel_names" in the manifest.'
+                f"cannot split the {signal.shape[1]} values of each epoch into "
+                f'{n_channels or "an unknown number of"} channels. Set "channel_names" in the manifest.'
             )
         axes = axes or "channels-times"
         signal = signal.reshape(
@@ -174,8 +175,6 @@ def _read_epoch_times(
     elif key := first_named(("tmin", "tmin_s"), scalars):
         recording.start_s = float(vectors[key][0])
     if reading.events.onset:
-        from p300sda.recordings.markers import positions_of
-
         recording.rate_hz = recording.rate_hz or reading.rate_hz
         onsets = _vector(vectors, reading.events.onset, "events: onset").astype(float)
         if len(onsets) != len(recording.signal):

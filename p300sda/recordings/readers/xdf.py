@@ -1,4 +1,4 @@
-"""XDF files from Lab Streaming Layer. Markers are placed by time stamp, as the nominal rate is never exact."""
+"""XDF files from Lab Streaming Layer. Markers are placed by time stamp, not by the nominal rate."""
 
 import logging
 from pathlib import Path
@@ -9,7 +9,8 @@ import numpy as np
 from p300sda.errors import InputError, import_extra
 from p300sda.recordings import limits
 from p300sda.recordings.clock import apply_stamps, positions_at
-from p300sda.recordings.recording import Markers, Recording, microvolts_in
+from p300sda.recordings.names import microvolts_in
+from p300sda.recordings.recording import Markers, Recording
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.triggers import trigger_markers
 from p300sda.recordings.yaml_settings import listed

@@ -1,0 +1,62 @@
+"""Signs that markers are not what they seem."""
+
+import numpy as np
+
+from p300sda.arrays import Floats
+from p300sda.errors import InputError
+from p300sda.recordings.names import marker_key
+from p300sda.recordings.recording import Markers, Recording, Values
+
+
+def note_repeats(names: Values, positions: Floats, recording: Recording) -> None:
+    kinds = np.unique(names, return_inverse=True)[1]
+    if repeats := len(names) - len(np.unique(np.rint(positions) + 1j * kinds)):
+        recording.notes.append(f"{repeats} markers are repeated on one sample, and were counted once")
+
+
+def require_no_high_bits(markers: Markers, names: tuple[str, ...], mask: int | None) -> None:
+    """Status bits that come and go would otherwise hide some of the flashes without a word."""
+    wanted = [int(key) for key in map(marker_key, names) if key.isdecimal() and len(key) < 19]
+    if (
+        mask is None
+        and markers.is_trigger
+        and markers.names.dtype.kind == "i"
+        and 0 < max(wanted, default=0) < 256
+    ):
+        hidden = np.unique(
+            markers.names[(np.abs(markers.names) > 255) & np.isin(markers.names & 255, wanted)]
+        )
+        if len(hidden):
+            raise InputError(
+                f"the trigger value {hidden[0]} looks like {hidden[0] & 255} with high bits set. Set "
+                '"events: mask" in the manifest: 255 to clear those bits, 0xFFFFFF if it is another marker.'
+            )
+
+
+def require_same_clock(positions: Floats, recording: Recording) -> None:
+    n_samples = recording.signal.shape[1]
+    outside = (positions < 0) | (positions >= n_samples)
+    # A few markers may be left over at either end. They are dropped and counted.
+    if outside.mean() > 0.1:
+        start_s = 0.0 if recording.stamps_s is None else recording.stamps_s[0]
+        first_s, last_s, end_s = start_s + np.array([positions[0], positions[-1], n_samples]) / recording.rate
+        raise InputError(
+            f"{outside.sum()} of {len(positions)} flashes are outside the recording: they run from "
+            f"{first_s:.1f} to {last_s:.1f} s, the signal from {start_s:.1f} to {end_s:.1f} s. The file is "
+            'truncated, or the markers use another clock or unit (see "events: onset_unit" in the manifest).'
+        )
+
+
+def check_spacing(positions: Floats, recording: Recording) -> None:
+    intervals_s = np.diff(positions) / recording.rate
+    if len(intervals_s) and np.median(intervals_s) < 0.015:
+        raise InputError(
+            f"the flashes are only {1000 * np.median(intervals_s):.2g} ms apart, which no screen can show. "
+            'Check "rate_hz" and "events" (source, onset_unit, min_duration_s) in the manifest.'
+        )
+    if len(intervals_s) and (close := intervals_s < max(0.02, 0.2 * np.median(intervals_s))).any():
+        recording.notes.append(
+            f"{close.sum()} flashes are implausibly close to the one before (down to "
+            f'{1000 * intervals_s.min():.0f} ms). If they are trigger glitches, set "events: min_duration_s" '
+            'or "events: mask"'
+        )
