@@ -211,6 +211,8 @@ def _noise_level(sigma: ArrayLike, y_scale: Floats) -> Floats:
         )
     if (levels <= 0).any():
         raise InputError("sigma must be above 0; leave it out to have it estimated")
+    if (levels / 1e100 > y_scale).any():
+        raise InputError("sigma is over 1e100 times the largest value of y; give both in the same unit")
     return levels / y_scale
 
 

@@ -5,6 +5,7 @@ since a layout engine would draw each figure twice.
 """
 
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from p300sda.errors import InputError
 from p300sda.study.storage import replacing
@@ -26,7 +27,7 @@ from p300sda.study.storage import replacing
 WIDTH_IN = 4.6
 HEIGHT_IN = 2.4  # of the axes alone
 BOTTOM_IN, X_LABEL_IN = 0.48, 0.27
-COLOUR_BAR_IN = 0.9
+COLOUR_BAR_IN = 0.95
 ROW_IN = 0.17  # a line of text
 LETTER_IN = 0.075  # a generous mean width of a character
 INK, GREY, FAINT = "#222222", "#777777", "#e4e4e4"
@@ -154,7 +155,8 @@ def add_colour_bar(figure: Figure, beside: Axes, colours: ScalarMappable, label:
     bar.imshow(ramp, colours.cmap, origin="lower", extent=extent, aspect="auto", interpolation="none")
     bar.xaxis.set_visible(False)
     bar.yaxis.tick_right()
-    bar.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    bar.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    bar.yaxis.set_major_formatter(short_number)
     bar.set_ylabel(label)
     bar.yaxis.set_label_coords((COLOUR_BAR_IN - 0.18) / 0.11, 0.5)
 
@@ -181,6 +183,12 @@ def _legend_columns(labels: Sequence[str]) -> int:
     return max(1, min(len(labels), int(WIDTH_IN / entry_in)))
 
 
+def short_number(value: float, _position: int | None = None) -> str:
+    """A tick's label in any unit, with no common factor to find room for."""
+    text = f"{value:.3g}" if not 0.001 <= abs(value) < 1e4 else f"{value:g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")
+
+
 def log_axis(axes: Axes, which: str, ticks: int = 7) -> None:
     """Call it after plotting. Labels are plain numbers: powers of ten would load the mathematics parser."""
     axes.set(**{f"{which}scale": "log"})
@@ -191,7 +199,7 @@ def log_axis(axes: Axes, which: str, ticks: int = 7) -> None:
     else:
         subs = (1,) if high > 60 * low else (1, 2, 5) if ticks > 4 else (1, 3)
         axis.set_major_locator(LogLocator(subs=subs, numticks=ticks if len(subs) == 1 else 9))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("e-0", "e-")))
+    axis.set_major_formatter(short_number)
     axis.set_minor_locator(NullLocator())
 
 

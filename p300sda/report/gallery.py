@@ -152,23 +152,22 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
         "divergence",
         "Where the classes differ",
         f"Symmetric Kullback-Leibler divergence between target and non-target amplitudes. {who}",
-        signals.channel_time_map(
-            averages.divergence,
-            "KL divergence (nats)",
-            "viridis",
-            (0, averages.divergence.max(axis=None) or 1),
-        ),
+        signals.channel_time_map(averages.divergence, "KL divergence (nats)"),
     )
     linear = [method for method in ranked if method in averages.pattern]
     if not linear:
         return
-    sparse = next((method for method in linear if averages.kept[method].mean(axis=None) < 0.99), linear[0])
-    yield Plate(
-        "kept",
-        f"Features kept by {sparse}",
-        f"How often each feature had a weight other than zero. {who}",
-        signals.channel_time_map(100 * averages.kept[sparse], "Folds (%)", "viridis", (0, 100)),
-    )
+    shares = {method: averages.kept[method].mean(axis=None) for method in linear}
+    sparse = next((method for method in linear if shares[method] < 0.99), linear[0])
+    sparsest = min(linear, key=lambda method: shares[method])
+    shown = {"kept": sparse} | ({"kept_sparsest": sparsest} if shares[sparsest] < shares[sparse] / 2 else {})
+    for name, method in shown.items():
+        yield Plate(
+            name,
+            f"Features kept by {method}" + ", the sparsest" * (name != "kept"),
+            f"How often each feature had a weight other than zero. {who}",
+            signals.channel_time_map(100 * averages.kept[method], "Folds (%)", (0, 100)),
+        )
     pattern, label = averages.pattern[linear[0]], f"Pattern ({averages.unit})"
     limit = pattern.abs().max(axis=None) or 1
     yield Plate(
@@ -176,7 +175,7 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
         f"Activation pattern of {linear[0]}",
         "Each feature's covariance with the standardised score. Unlike the weights, which also cancel noise, "
         f"it shows the activity that the classifier picks up. {who}",
-        signals.channel_time_map(pattern, label, "RdBu_r", (-limit, limit)),
+        signals.channel_time_map(pattern, label, (-limit, limit), "RdBu_r"),
     )
     if places := scalp.flat_positions(pattern.index, averages.positions):
         yield Plate(

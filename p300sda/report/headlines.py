@@ -3,19 +3,19 @@
 import pandas as pd
 
 from p300sda.report.averages import comparable_rows
-from p300sda.report.tables import FEWEST_FOR_A_TEST, flash_totals, of_dataset, ranked_methods
+from p300sda.report.tables import FEWEST_FOR_A_TEST, flash_totals, note_lines, of_dataset, ranked_methods
 from p300sda.report.words import count, dropped_flashes, listed
 from p300sda.study.results import Results
 
 USABLE_ACCURACY = 0.9
+MOST_NOTES = 3
 
 
 def headlines(results: Results, dataset: str) -> list[str]:
     leader = ranked_methods(results, dataset)[0]
     lines = [_auc(results, dataset, leader), _tests(results, dataset, leader)]
     lines += [_speller(results, dataset, leader), _flashes(results, dataset)]
-    if notes := of_dataset(results.notes, dataset)["note"].nunique():
-        lines.append(f"See {count(notes, 'note')} on the recordings, under Flash accounting.")
+    lines += note_lines(results, dataset, MOST_NOTES)
     return [line for line in lines if line]
 
 

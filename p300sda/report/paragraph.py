@@ -1,5 +1,6 @@
 """A methods paragraph, from the settings and sizes of a run. It states only what was done."""
 
+from collections import defaultdict
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ Settings = dict[str, Any]
 
 ESTIMATORS = {
     "SDA": "sparse discriminant analysis (SDA; Clemmensen et al., 2011)",
-    "GSDA": "SDA with penalties weighted by Kullback-Leibler divergence (GSDA; Peterson et al., 2017)",
+    "GSDA": "generalized sparse discriminant analysis (GSDA; Peterson et al., 2017)",
     "AutoSDA": "AutoSDA, a sparse discriminant classifier that sets its own parameters",
     "ShrinkageLDA": "linear discriminant analysis (LDA) with Ledoit-Wolf shrinkage",
     "BayesianLDA": "Bayesian LDA (Hoffmann et al., 2008)",
@@ -51,7 +52,7 @@ def methods_paragraph(results: Results, dataset: str) -> str:
         *_data(results, dataset, recordings),
         *_preprocessing(pipeline["preprocessing"], recordings),
         *_artefacts(pipeline["artefacts"]),
-        _classifiers(pipeline["methods"]),
+        *_classifiers(pipeline["methods"]),
         *_evaluation(results, dataset),
         *_speller(results, dataset, recordings),
         _software(results.versions),
@@ -62,14 +63,15 @@ def methods_paragraph(results: Results, dataset: str) -> str:
 def _data(results: Results, dataset: str, recordings: pd.DataFrame) -> list[str]:
     about = results.index["datasets"][dataset]
     kind = "simulated EEG" if about["simulated"] else "EEG"
-    credit = f"; {' '.join(about['credit'].split()).rstrip('.')}" if about["credit"] else ""
     each = " each" * (len(recordings) > 1)
     labelled = recordings["flashes"] - recordings["unlabelled"]
     sentences = [
-        f"We analysed {kind} from {count(len(recordings), 'subject')} (data set {dataset}{credit}), with "
+        f"We analysed {kind} from {count(len(recordings), 'subject')} (data set {dataset}), with "
         f"{span(recordings['channels'])} channels and {span(labelled)} labelled flashes{each}, of which "
         f"{span(recordings['targets'])} were targets"
     ]
+    if about["credit"]:
+        sentences.append(f"Source: {' '.join(about['credit'].split()).rstrip('.')}")
     if missing := len(of_dataset(results.failures, dataset)):
         sentences.append(f"{count(missing, 'further subject')} could not be analysed")
     totals = flash_totals(results, dataset).sum()
@@ -122,27 +124,41 @@ def _artefacts(settings: Settings) -> list[str]:
     return sentences
 
 
-def _classifiers(methods: list[Settings]) -> str:
-    families: dict[str, list[str]] = {}
+def _classifiers(methods: list[Settings]) -> list[str]:
+    """A sentence for each kind of choice, with the methods that made each choice in brackets."""
+    choices: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for method in methods:
         estimator, parameters = METHODS.get(method["method"], (method["method"], {}))
-        choices = [
-            _choice(*item) for item in (parameters | method["parameters"]).items() if item[1] is not None
-        ]
-        if method["prior"]:
-            source = "the other subjects" if method["prior"] == "others" else "earlier recordings"
-            choices.append(f"a prior learnt from {source}")
-        families.setdefault(estimator, []).append(method["name"] + f": {', '.join(choices)}" * bool(choices))
-    described = [f"{ESTIMATORS.get(name, name)} [{'; '.join(uses)}]" for name, uses in families.items()]
-    return f"Flashes were classified by {listed(described)}"
+        settings = {"estimator": estimator, **parameters, **method["parameters"], "prior": method["prior"]}
+        for name, value in settings.items():
+            if value is not None:
+                opening, choice = _choice(name, value)
+                choices[opening][choice].append(method["name"])
+
+    def whose(names: list[str]) -> str:
+        return f" [{', '.join(names)}]" if len(methods) > 1 else ""
+
+    return [
+        f"{opening} {listed([choice + whose(names) for choice, names in made.items()])}"
+        for opening, made in choices.items()
+    ]
 
 
-def _choice(parameter: str, value: Any) -> str:
-    if parameter == "selection":
-        return f"tuned by {SELECTIONS.get(value, value)}"
-    if parameter == "stop":
-        return f"l1 norm at most {'a tenth of that of least squares' if value == 'ols' else value}"
-    return f"{parameter} = {value}"
+def _choice(name: str, value: Any) -> tuple[str, str]:
+    match name:
+        case "estimator":
+            return "Flashes were classified by", ESTIMATORS.get(value, value)
+        case "selection":
+            return "Penalties were chosen by", SELECTIONS.get(value, value)
+        case "stop":
+            limit = "a tenth of the least-squares solution's" if value == "ols" else str(value)
+            return "The l1 norm of the weights was limited to", limit
+        case "prior":
+            return (
+                "A prior was learnt from",
+                "the other subjects" if value == "others" else "earlier recordings",
+            )
+    return f"The parameter {name} was set to", str(value)
 
 
 def _evaluation(results: Results, dataset: str) -> list[str]:
@@ -152,8 +168,8 @@ def _evaluation(results: Results, dataset: str) -> list[str]:
     if settings["scheme"] in ("contiguous", "letters"):
         sentences.append("Training epochs that overlapped a test epoch in time were left out")
     sentences.append(
-        "All parameters were learnt from training data alone. Each subject's 95% interval took only "
-        "blocks of consecutive flashes to be independent"
+        "All parameters were learnt from training data alone. Each subject's 95% interval was "
+        "computed over blocks of consecutive flashes, since neighbouring flashes are not independent"
     )
     if len(results.methods) > 1 and rows["subject"].nunique() >= FEWEST_FOR_A_TEST:
         sentences.append(

@@ -25,7 +25,7 @@ def erps(averages: Averages) -> Figure:
 
     columns = 1 if len(channels) == 1 else 2 if len(channels) in (2, 4, 8, 10) else 3
     rows = -(-len(channels) // columns)
-    left_in, bottom_in, top_in, cell_in = 0.7, 0.48, 0.25, max(0.8, 1.9 / rows)
+    left_in, bottom_in, top_in, cell_in = 0.75, 0.48, 0.25, max(0.8, 1.9 / rows)
     width_in, height_in = (canvas.WIDTH_IN - left_in) / columns, bottom_in + rows * cell_in + top_in
     figure = canvas.StyledFigure((canvas.WIDTH_IN, height_in))
     for index, channel in enumerate(channels):
@@ -46,6 +46,7 @@ def erps(averages: Averages) -> Figure:
             axes.plot(times_ms, mean, color=colour, linestyle=dash, linewidth=1.2)
         axes.text(0.03, 1.02, canvas.literal(channel, 12), transform=axes.transAxes, size=8, weight="bold")
         axes.locator_params(nbins=3, steps=[1, 2, 2.5, 3, 4, 5, 10])
+        axes.yaxis.set_major_formatter(canvas.short_number)
         axes.xaxis.set_visible(index + columns >= len(channels))
         axes.yaxis.set_visible(column == 0)
     canvas.add_legend(figure, axes.lines[::-1], ["Target", "Non-target"])
@@ -54,12 +55,14 @@ def erps(averages: Averages) -> Figure:
     return figure
 
 
-def channel_time_map(values: pd.DataFrame, label: str, colours: str, limits: tuple[float, float]) -> Figure:
+def channel_time_map(
+    values: pd.DataFrame, label: str, limits: tuple[float, float] | None = None, colours: str = "viridis"
+) -> Figure:
     step = -(-len(values) // MOST_NAMED_CHANNELS)
     names = [canvas.literal(name, 12) for name in values.index[::step]]
     figure, axes = canvas.panel(
         _TIME_LABEL,
-        "Channel",
+        "Channel" if step == 1 else f"Channel (one in {step} is named)",
         height_in=max(1.9, 0.15 * len(names)),
         left_in=0.45 + 1.25 * canvas.LETTER_IN * max(map(len, names)),
         right_in=canvas.COLOUR_BAR_IN,
@@ -69,8 +72,7 @@ def channel_time_map(values: pd.DataFrame, label: str, colours: str, limits: tup
     image = axes.imshow(
         values.to_numpy(),
         cmap=colours,
-        vmin=limits[0],
-        vmax=limits[1],
+        clim=limits or (values.min(axis=None), values.max(axis=None) * 1.001 or 1),
         aspect="auto",
         origin="upper",
         interpolation="none",

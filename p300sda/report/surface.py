@@ -18,9 +18,9 @@ _COLOURS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 128)))  # its
 def hypersurface(surface: dict[str, Any]) -> Figure:
     """The L-hypersurface from two sides: the residual against each penalty."""
     figure, left = canvas.panel(
-        "Weighted l1 norm", "Residual sum of squares", left_in=0.7, right_in=2.5, legend=["Chosen"]
+        "Weighted l1 norm", "Residual sum of squares", left_in=0.7, right_in=2.57, legend=["Chosen"]
     )
-    right = canvas.add_axes(figure, 2.3, canvas.BOTTOM_IN, 1.4, canvas.HEIGHT_IN)
+    right = canvas.add_axes(figure, 2.32, canvas.BOTTOM_IN, 1.33, canvas.HEIGHT_IN)
     right.set_xlabel("Weighted l2 norm²")
     right.xaxis.set_label_coords(0.5, -canvas.X_LABEL_IN / canvas.HEIGHT_IN)
     right.yaxis.set_visible(False)
@@ -47,7 +47,7 @@ def _paths(axes: Axes, surface: dict[str, Any], x: str, y: str) -> ScalarMappabl
     chosen = points[surface["chosen"]]
     shown = np.isfinite(points).all(axis=1) & (points[:, 0] > 1e-4 * chosen[0])
     values = np.unique(lambda2[shown])
-    logs = np.log10(np.maximum(values, values[values > 0].min(initial=1)))
+    logs = np.log10(np.maximum(values, 1e-12))  # a user may fix lambda2 at 0
     paths = [points[shown & (lambda2 == value)] for value in values]
     room = 0.5 * (np.ptp(logs) < 0.1)
     lines = LineCollection(

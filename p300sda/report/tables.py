@@ -55,7 +55,8 @@ def auc_table(results: Results, dataset: str) -> TextTable:
         ]
         rows.append([cell(row.method), cell(mean_and_sd(row.auc, row.auc_sd)), *reference, *costs])
 
-    note = ["Mean ± SD over subjects." if subjects > 1 else "Mean over folds."]
+    note = ["Simulated data."] if results.index["datasets"][dataset]["simulated"] else []
+    note.append("Mean ± SD over subjects." if subjects > 1 else "Mean over folds.")
     if tested:
         note.append(
             "Bold: the highest, and those not significantly below it (paired Wilcoxon tests, "
@@ -64,7 +65,7 @@ def auc_table(results: Results, dataset: str) -> TextTable:
     elif len(summary) > 1:
         note.append(f"No method is marked best: a paired test needs at least {FEWEST_FOR_A_TEST} subjects.")
     if published:
-        note.append(f"Paper: {results.pipeline['reference']['source']}, on its own recordings.")
+        note.append(f"Paper: {results.pipeline['reference']['source']}, on its own epochs.")
     headings = ["Method", "AUC", *["Paper"] * published, "Features", "Fit (ms)"]
     return TextTable(f"{dataset}: {count(subjects, 'subject')}", headings, rows, " ".join(note))
 
@@ -103,7 +104,7 @@ def comparison_table(results: Results, dataset: str) -> TextTable:
 def subject_table(results: Results, dataset: str) -> TextTable:
     cells: dict[str, dict[str, str]] = {}
     for row in of_dataset(results.subjects, dataset).itertuples():
-        ends = "" if pd.isna(row.auc_low) else f" ({interval(row.auc_low, row.auc_high, '.2f')})"
+        ends = "" if pd.isna(row.auc_low) else f"\n({interval(row.auc_low, row.auc_high, '.2f')})"
         cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + ends
     rows = [
         [subject, *(row.get(method, ABSENT) for method in results.methods)] for subject, row in cells.items()
@@ -188,8 +189,21 @@ def accounting_table(results: Results, dataset: str) -> TextTable:
     )
 
 
-def note_table(results: Results, dataset: str) -> TextTable:
-    subjects = len(of_dataset(results.recordings, dataset))
-    by_note = of_dataset(results.notes, dataset).groupby("note", sort=False)["subject"].unique()
-    rows = [["All" if len(who) == subjects > 1 else ", ".join(who), note] for note, who in by_note.items()]
-    return TextTable("Notes on the recordings", ["Subjects", "Note"], rows, text_columns=2)
+def note_table(results: Results, dataset: str, most_names: int | None = None) -> TextTable:
+    """Each note once, with the subjects that it concerns."""
+    everyone = len(of_dataset(results.recordings, dataset))
+    rows = []
+    for note, names in (
+        of_dataset(results.notes, dataset).groupby("note", sort=False)["subject"].unique().items()
+    ):
+        shown = list(names[:most_names])
+        rest = f" and {len(names) - len(shown)} more" * (len(shown) < len(names))
+        rows.append(["All subjects" if len(names) == everyone > 1 else ", ".join(shown) + rest, note])
+    return TextTable("Notes", ["Subjects", "Note"], rows, text_columns=2)
+
+
+def note_lines(results: Results, dataset: str, most: int) -> list[str]:
+    lines = [f"{who}: {note.rstrip('.')}." for who, note in note_table(results, dataset, 4).rows]
+    if len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], f"{len(lines) - most} more notes are in the report's flash accounting."]

@@ -8,15 +8,21 @@ from rich.text import Text
 from p300sda.report import tables
 from p300sda.study.results import Results
 
+MOST_NOTES = 10
+
 
 def terminal_table(results: Results) -> Group:
-    """Each data set's AUC table, then who is missing and why, for rich to print."""
+    """Each data set's AUC table and notes, then who is missing and why, for rich to print."""
     parts: list[RenderableType] = []
     for dataset in tables.datasets(results):
         table = tables.auc_table(results, dataset)
         # A pipe or a log file shows no bold.
         note = table.note.replace("Bold:", "* and bold:")
-        parts += [_text(table.title, "bold"), _grid(table), _text(note, "dim"), Text()]
+        parts += [_text(table.title, "bold"), _grid(table), _text(note, "dim")]
+        parts += [
+            *(_text(line, "yellow") for line in tables.note_lines(results, dataset, MOST_NOTES)),
+            Text(),
+        ]
     failures = tables.failure_table(results)
     if failures.rows:
         parts.append(_text(failures.title, "bold red"))

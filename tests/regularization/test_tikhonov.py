@@ -177,6 +177,7 @@ def test_the_ends_of_the_range_are_noted():
         ({"A": Y}, "2 dimensions"),
         ({"A": 0 * A}, "A is all zeros"),
         ({"sigma": 0}, "above 0"),
+        ({"sigma": 1e300}, "same unit"),
         ({"sigma": np.ones(64)}, "noise_covariance"),
         ({"sigma": 1, "noise_covariance": np.eye(64)}, "not both"),
         ({"noise_covariance": np.ones((64, 64))}, "positive definite"),

@@ -33,7 +33,7 @@ def pipeline_settings(methods=(), /, **changes):
     return settings | {"reference": {"source": "Table 1", "auc": {}}}
 
 
-def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=True, linear=True):
+def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=True, linear=True, scale=1):
     """`datasets` maps each name to {subject: channels}."""
     datasets = {"lab": dict.fromkeys("ABCDEFG", CHANNELS)} if datasets is None else datasets
     rng = np.random.default_rng(0)
@@ -49,8 +49,8 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
                 TIMES_S,
                 "uV",
                 {},
-                erp,
-                0 * erp + 0.3,
+                scale * erp,
+                0 * erp + 0.3 * scale,
                 signal**2 / 99,
                 labels,
                 0 * labels + 1,
@@ -64,7 +64,7 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
             skill = rng.uniform(0.7, 0.85)
             for index, method in enumerate(methods):
                 auc, key = skill + 0.01 * index + rng.normal(0, 0.002), [*who, method]
-                maps = (signal, signal / 5, signal, _surface()) if linear else (None,) * 4
+                maps = (signal, signal / 5, scale * signal, _surface()) if linear else (None,) * 4
                 archives[tuple(key)] = Fit(rng.normal(2 * auc * labels), *maps)
                 rows["subjects"].append([*key, auc, auc - 0.03, auc + 0.02, 10, 80.0, 0.02])
                 rows["folds"].append([*key, 1, auc, 216, 24, 0.02, 80])

@@ -45,18 +45,19 @@ def test_figures_show_the_results(results, drawn):
 
 
 @pytest.mark.parametrize(
-    ("subjects", "channels", "methods"),
+    ("subjects", "channels", "methods", "scale"),
     [
-        (1, ["Fz", "Cz", "Pz"], ["autosda"]),
+        (1, ["Fz", "Cz", "Pz"], ["autosda"], 1e-7),
         (
             40,
             [f"EEG channel number {k}" for k in range(128)],
             [f"a_long_name_of_a_method_{k}" for k in range(12)],
+            1e6,
         ),
-        (3, CHANNELS, ["sda", "gsda", "gsda_bm", "gsda_bmstop", "gsda_stop"]),
+        (3, CHANNELS, ["sda", "gsda", "gsda_bm", "gsda_bmstop", "gsda_stop"], 1),
     ],
 )
-def test_no_label_overlaps_another_or_leaves_its_figure(subjects, channels, methods, monkeypatch):
+def test_no_label_overlaps_another_or_leaves_its_figure(subjects, channels, methods, scale, monkeypatch):
     boxes, draw = [], Text.draw
 
     def record(text, renderer):
@@ -65,7 +66,9 @@ def test_no_label_overlaps_another_or_leaves_its_figure(subjects, channels, meth
             boxes.append((text.get_text(), text.get_window_extent(renderer).padded(-0.5)))
 
     monkeypatch.setattr(Text, "draw", record)
-    results = invent({"lab": {f"WOMAN-WORK-MWMWMWMW-{k}": channels for k in range(subjects)}}, methods)
+    results = invent(
+        {"lab": {f"WOMAN-WORK-MWMWMWMW-{k}": channels for k in range(subjects)}}, methods, scale=scale
+    )
     for name, figure in figures(results).items():
         boxes.clear()
         FigureCanvasAgg(figure).draw()

@@ -130,3 +130,13 @@ def test_the_report_loads_no_slow_library_that_it_can_do_without():
         "assert not {'mne', 'sklearn', 'numba', 'scipy', 'matplotlib.pyplot'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_summary_shows_what_casts_doubt_on_a_result():
+    results = invent()
+    results.subjects.loc[1, "auc_low"] = 0.49
+    summary = " ".join(headlines(results, "lab"))
+    assert "For 1 subject it is not clearly above chance" in summary
+    assert "All subjects: channel Fz is flat." in summary
+    assert "All subjects: channel Fz is flat." in printed(results)
+    assert "Simulated data" in printed(results)

@@ -38,7 +38,7 @@ def test_each_setting_reaches_the_text():
     )
     for fact in (
         *("low-pass filtered at 9 Hz", "the mean of A1 and A2", "-200 to 0 ms", "150 µV", "2.5%", "seed 7"),
-        *("at most 20", "learnt from the other subjects", "Wilcoxon", "1 further subject"),
+        *("limited to 20 [gsda]", "learnt from the other subjects", "Wilcoxon", "1 further subject"),
     ):
         assert fact in text
     assert "overlapped a test epoch" not in text
