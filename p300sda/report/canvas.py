@@ -183,7 +183,7 @@ def _legend_columns(labels: Sequence[str]) -> int:
     return max(1, min(len(labels), int(WIDTH_IN / entry_in)))
 
 
-def short_number(value: float, _position: int | None = None) -> str:
+def short_number(value: float, _position: float = 0) -> str:
     """A tick's label in any unit, with no common factor to find room for."""
     text = f"{value:.3g}" if not 0.001 <= abs(value) < 1e4 else f"{value:g}"
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")
