@@ -90,7 +90,13 @@ def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     means = membership @ residuals / class_weights[:, None]
     residuals -= means[training.labels]
     residuals *= np.sqrt(weights / n)[:, None]
-    remaining = _structured(residuals.T @ residuals, n, channels, spatial.rank * temporal.rank)
+    sample, rank = residuals.T @ residuals, spatial.rank * temporal.rank
+    level = max(np.trace(sample) / max(rank, 1), 1e-6)
+    if rank < len(sample):
+        # Empty directions get a usual variance, or the factor would turn the response into them.
+        live = np.kron(spatial.forward @ spatial.backward, temporal.forward @ temporal.backward)
+        sample += level * (np.eye(len(sample)) - live)
+    remaining = _structured(sample, n, channels, level)
     # Taken time after time, the factor is a causal filter: the response keeps its place and its shape.
     remaining = remaining.reshape(*shape, *shape).transpose(1, 0, 3, 2).reshape(remaining.shape)
     factor = np.linalg.cholesky(remaining)
@@ -129,12 +135,11 @@ def _median_power(powers: Floats) -> float:
     return float(np.median(powers) or powers.max() or 1.0)
 
 
-def _structured(sample: Floats, n: int, channels: int, rank: int) -> Floats:
+def _structured(sample: Floats, n: int, channels: int, level: float) -> Floats:
     """Mix the sample covariance with its stationary part and the identity, as far as `n` trials support each."""
     size = len(sample)
     free = n / (n + _TRIALS_PER_DIMENSION * size)
     stationary = (1 - free) * n / (n + _TRIALS_PER_DIMENSION * channels)
-    level = max(np.trace(sample) / max(rank, 1), 1e-6)
     mixed = block_toeplitz(sample, channels, stationary * bell(np.arange(size // channels), _LAG_WIDTH))
     mixed += free * sample
     mixed.flat[:: size + 1] += (1 - free - stationary) * level
