@@ -8,7 +8,7 @@ import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.recordings.names import channel_key
-from p300sda.recordings.recording import Recording, find_name
+from p300sda.recordings.recording import Recording, Values, find_name
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.yaml_settings import listed
 
@@ -19,7 +19,8 @@ _NOT_EEG = re.compile(
     re.IGNORECASE,
 )
 _ELECTRODE = re.compile(r"(eeg )?(fp|af|f|fc|ft|c|t|cp|tp|p|po|o|i)(z|[1-9]|10)(-.+)?")
-_PROBES = 2000  # pairs of neighbouring samples that are enough to tell a trigger from EEG
+_COMPARISONS = (np.greater, np.equal, np.less)
+_PROBES = 500  # pairs of neighbouring samples that are enough to tell a trigger from EEG
 
 
 def is_auxiliary_name(name: str) -> bool:
@@ -88,7 +89,11 @@ def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequenc
         kept = [
             row for row, name in enumerate(names) if channel_key(name) not in excluded and name not in sources
         ]
-        rows = [row for row in kept if _is_eeg(recording, row)]
+        others = recording.not_eeg | {
+            *filter(is_auxiliary_name, names),
+            *(names[row] for row in digital_rows(recording)),
+        }
+        rows = [row for row in kept if names[row] not in others]
         if left_out := [
             names[row] for row in kept if row not in rows and names[row] not in recording.triggers
         ]:
@@ -104,33 +109,27 @@ def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequenc
     return rows
 
 
-def _is_eeg(recording: Recording, row: int) -> bool:
-    name = recording.names[row]
-    if name in recording.not_eeg or is_auxiliary_name(name):
-        return False
-    return not looks_digital(recording, row)
-
-
-def looks_digital(recording: Recording, row: int) -> bool:
+def digital_rows(recording: Recording) -> list[int]:
     """Triggers hold a few levels, and clocks and counters rise in equal steps. A flat channel is neither."""
-    if recording.channels and _ELECTRODE.fullmatch(channel_key(recording.channels[row])):
-        return False
-    values = recording.signal[..., row, :]
-    stride = max(1, values.size // _PROBES) | 1
-    first, second = (
-        part[..., ::stride] if values.ndim == 1 else part[::stride]
-        for part in (values[..., :-1], values[..., 1:])
-    )
-    with np.errstate(all="ignore"):
-        steps = (second.astype(float) - first).ravel()
-    steps = steps[np.isfinite(steps)]
-    if len(steps) < 16:
-        return False
-    if np.mean(steps > 0) > 0.95:
-        return True
-    if np.mean(steps == 0) < 0.5:
-        return False
-    levels = np.unique(first[np.isfinite(first)])
-    if len(levels) > 1:
-        return len(levels) <= 64 or bool((np.diff(first.ravel().astype(float)) >= 0).all())
-    return bool(np.nanmax(values) > np.nanmin(values))
+    signal = recording.signal
+    if recording.is_epoched:
+        probed = signal[:: max(1, signal[:, 0].size // _PROBES) | 1].swapaxes(0, 1)
+        first, second = (part.reshape(len(probed), -1) for part in (probed[..., :-1], probed[..., 1:]))
+    else:
+        stride = max(1, signal.shape[1] // _PROBES) | 1
+        first, second = signal[:, :-1:stride], signal[:, 1::stride]
+    n_rising, n_level, n_falling = (np.count_nonzero(test(second, first), axis=1) for test in _COMPARISONS)
+    rising, level = n_rising > 20 * (n_level + n_falling + 1), n_level > n_rising + n_falling + 16
+    return [
+        row
+        for row in np.flatnonzero(rising | level).tolist()
+        if not _ELECTRODE.fullmatch(channel_key(recording.names[row]))
+        and (rising[row] or _is_stepwise(first[row], signal[..., row, :]))
+    ]
+
+
+def _is_stepwise(probes: Values, values: Values) -> bool:
+    probes = probes[np.isfinite(probes)]
+    if (n_levels := len(np.unique(probes))) > 1:
+        return n_levels <= 64 or bool((probes[1:] >= probes[:-1]).all())
+    return bool(np.nanmax(values) > np.nanmin(values))  # the probes may have missed every pulse

@@ -87,7 +87,7 @@ def _dropouts(stamps: Floats, step: float, jitter: float) -> Integers:
     """Samples at which the stamps jump and stay shifted. Rounded, bunched or late stamps catch up again."""
     jumps = np.diff(stamps) - step
     found = []
-    for sample in np.flatnonzero(np.abs(jumps) > max(0.6 * step, 1.5 * jitter)) + 1:
+    for sample in (np.flatnonzero(np.abs(jumps) > max(0.6 * step, 1.5 * jitter)) + 1).tolist():
         first = max(0, sample - 2 * _WINDOW)
         near = stamps[first : sample + 2 * _WINDOW]
         delay = near - near[0] - step * np.arange(len(near))

@@ -52,7 +52,7 @@ def write_manifest(folder: Path | str, path: Path | str | None = None) -> Path:
 
 
 def draft_manifest(folder: Path | str, absolute: bool = False) -> str:
-    """A manifest's text, with a data set for each format. Paths are relative to `folder` unless `absolute`."""
+    """A manifest's text, with a data set for each format. Paths start at `folder` unless `absolute`."""
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}.")

@@ -74,8 +74,9 @@ def cut_epochs(
     recording: Recording, rows: list[int], numbers: Integers, stated: Epochs, settings: Preprocessing
 ) -> Cut:
     """Epochs are not filtered. They are cropped to the window and, if sampled faster, brought to its rate."""
-    data = np.asarray(recording.signal[numbers][:, rows], dtype=float)
-    finite = np.isfinite(data).all(axis=2)
+    data = np.asarray(recording.signal[_sliced(numbers.tolist())][:, _sliced(rows)], dtype=float)
+    with np.errstate(all="ignore"):
+        finite = np.isfinite(data @ np.ones(data.shape[2]))
     if not finite.all() and not stated.drop_nan:
         epoch, row = np.argwhere(~finite)[0]
         raise InputError(
@@ -124,9 +125,14 @@ def _within(times_s: Floats, start_s: float, stop_s: float, keys: str) -> slice:
     return slice(first, stop)
 
 
+def _sliced(rows: list[int]) -> slice | list[int]:
+    """A slice where one will do, as it copies nothing."""
+    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
+
+
 def _rows_as_floats(signal: Any, rows: list[int]) -> Floats:
     if signal.dtype == np.float64 and signal.flags.c_contiguous and signal.flags.writeable:
-        return signal[rows[0] : rows[-1] + 1] if rows == list(range(rows[0], rows[-1] + 1)) else signal[rows]
+        return signal[_sliced(rows)]
     floats = np.empty((len(rows), signal.shape[1]))
     step = max(
         1, (1 << 16) // len(signal)

@@ -33,7 +33,7 @@ class Flashes:
     labels: Integers
     codes: Integers
     sources: tuple[str, ...]  # the channels that they were read from, which are never features
-    markers: str  # all that were found, for messages
+    found: dict[str, Markers]  # all the markers of their source, for messages
 
 
 def with_conventions(events: Events, recording: Recording) -> Events:
@@ -79,7 +79,7 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
         require_same_clock(positions, recording)
         check_spacing(positions, recording)
     used = tuple(name for name in (source, events.labels, events.codes) if isinstance(name, str))
-    return Flashes(positions, labels, codes, used, described({source: markers}))
+    return Flashes(positions, labels, codes, used, {source: markers})
 
 
 def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: Events) -> Booleans:

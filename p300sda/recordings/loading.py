@@ -9,6 +9,7 @@ from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings import limits
 from p300sda.recordings.epoching import DROP_REASONS, USED
+from p300sda.recordings.markers import described
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.runs import RunEpochs, epoch_run, recordings_of
@@ -51,7 +52,7 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
             dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
             causes = "".join(f" {note}." for note in run_notes(runs))
             raise InputError(f"every flash was dropped ({dropped}).{causes}")
-        if not np.abs([data.min(), data.max()]).max() < 1e150:
+        if not np.isfinite(np.vdot(data, data)):
             raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
     notes = [*subject.notes, *run_notes(runs), *_label_notes(flashes), *_channel_notes(data, first)]
     spellers = [run.speller for run in runs if run.speller]
@@ -79,7 +80,7 @@ def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
                 raise InputError(f"every {name} flash was dropped, which leaves one class.")
             raise InputError(
                 f"no flash is labelled {name}, and training needs both classes ({runs[0].run.path.name} has, "
-                f'{runs[0].markers}). Check "events: {name}" in the manifest.'
+                f'{described(runs[0].markers)}). Check "events: {name}" in the manifest.'
             )
 
 
@@ -94,6 +95,8 @@ def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
         )
     if extra := [name for name in run.channels if channel_key(name) not in wanted]:
         raise InputError(f'channel "{listed(extra)}" is missing from {other}. {advice}')
+    if run is first:
+        return run.data
     if run.times_s.shape != first.times_s.shape or not np.allclose(run.times_s, first.times_s, atol=1e-4):
         raise InputError(
             f'its epochs are sampled at other times than those of {other}. Separate them with "files".'
@@ -180,7 +183,7 @@ def _label_notes(flashes: pd.DataFrame) -> list[str]:
 
 def _channel_notes(data: Floats, first: RunEpochs) -> list[str]:
     notes, seen = [], dict[bytes, str]()
-    for name, values in zip(first.channels, data[:: max(1, len(data) // 8)].swapaxes(0, 1), strict=True):
+    for name, values in zip(first.channels, data[:: max(1, len(data) // 4)].swapaxes(0, 1), strict=True):
         if values.any() and (twin := seen.setdefault(values.tobytes(), name)) != name:
             notes.append(f"channel {name} is a copy of {twin}")
     swings = first.swings

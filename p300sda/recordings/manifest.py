@@ -102,9 +102,10 @@ class Manifest:
             runs = self._matching_runs(name)
         if not runs and not (only and pinned and self.may_download):
             raise InputError(self._nothing_found(name))
-        expected = [*dataset.subjects, *(filter(None, pinned) if self.may_download else ())]
-        runs = {subject: [] for subject in expected} | runs
-        runs = {subject: found for subject, found in runs.items() if subject not in dataset.exclude_subjects}
+        expected = [*runs, *dataset.subjects, *(filter(None, pinned) if self.may_download else ())]
+        runs = {
+            subject: runs.get(subject, []) for subject in expected if subject not in dataset.exclude_subjects
+        }
         if not runs:
             raise InputError(f'data set {name}: "exclude_subjects" leaves no subject.')
         return runs

@@ -10,7 +10,7 @@ import numpy as np
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings import limits
-from p300sda.recordings.channels import looks_digital
+from p300sda.recordings.channels import digital_rows
 from p300sda.recordings.clock import positions_at
 from p300sda.recordings.names import natural_key
 from p300sda.recordings.recording import Markers, Recording, Values, find_name
@@ -46,7 +46,7 @@ def candidate_sources(
         others = [*recording.series, *([] if recording.is_epoched else recording.names)]
         likely = [*recording.triggers, *filter(_TRIGGER_NAME.fullmatch, others)]
         if not (likely or tables or recording.is_epoched):
-            likely = [name for row, name in enumerate(recording.names) if looks_digital(recording, row)]
+            likely = [recording.names[row] for row in digital_rows(recording)]
         for name in dict.fromkeys(likely):
             values = recording.values_of(name)
             assert values is not None

@@ -78,10 +78,11 @@ class Recording:
 def find_name(name: str, names: list[str]) -> str | None:
     """The entry that `name` means: itself in any letter case, or a struct's field of that name."""
     key = channel_key(name)
+    keys = {other: channel_key(other) for other in names if key in other.casefold()}
     for fitting in (
         [other for other in names if other == name],
-        [other for other in names if channel_key(other) == key],
-        [other for other in names if channel_key(other).endswith(f".{key}")],
+        [other for other in keys if keys[other] == key],
+        [other for other in keys if keys[other].endswith(f".{key}")],
     ):
         if len(fitting) > 1:
             raise InputError(f'"{name}" could mean any of {listed(fitting)}.')

@@ -15,7 +15,7 @@ from p300sda.recordings.flashes import find_flashes
 from p300sda.recordings.names import microvolts_in
 from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.readers import read_recording
-from p300sda.recordings.recording import Recording, find_name
+from p300sda.recordings.recording import Markers, Recording, find_name
 from p300sda.recordings.selections import number_letters, speller_from, without_free_spelling
 from p300sda.recordings.subject import Run, Subject
 from p300sda.recordings.trials import UNKNOWN, Speller
@@ -43,7 +43,7 @@ class RunEpochs:
     speller: Speller | None
     positions: dict[str, tuple[float, float, float]]
     arrived_as_epochs: bool
-    markers: str
+    markers: dict[str, Markers]
     notes: list[str]
 
 
@@ -90,7 +90,8 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         against = [needed.index(row) for row in reference] or np.flatnonzero(swings > 0).tolist()
         data = data - cut.data[:, against].mean(axis=1, keepdims=True) * (swings > 0)[:, None]
     scale, unit = _scale(recording, reading.unit, swings)
-    data *= scale
+    if scale != 1:
+        data *= scale
 
     names = [recording.names[row] for row in rows]
     if flat := [name for name, swing in zip(names, swings, strict=True) if swing == 0]:
@@ -123,7 +124,7 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         speller=speller,
         positions={name: recording.positions[name] for name in names if name in recording.positions},
         arrived_as_epochs=recording.is_epoched,
-        markers=flashes.markers,
+        markers=flashes.found,
         notes=recording.notes,
     )
 

@@ -47,8 +47,11 @@ def read_bci2000(path: Path, reading: Reading) -> Recording:
         step = max(1, _BLOCK_VALUES // n_channels)
         for start in range(0, n_samples, step):
             frames = np.frombuffer(file.read(min(step, n_samples - start) * frame.itemsize), frame)
+            block = signal[:, start : start + step]
             with np.errstate(all="ignore"):  # what is not finite becomes a bad span later
-                signal[:, start : start + step] = ((frames["signal"] - offsets) * gains).T
+                block[:] = frames["signal"].T
+                block -= offsets[:, None]
+                block *= gains[:, None]
             vectors[start : start + step] = frames["states"]
     names = _list(parameters, "ChannelNames")
     rate = parameters.get("SamplingRate")

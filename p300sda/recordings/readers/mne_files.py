@@ -1,6 +1,7 @@
 """Everything that MNE opens, continuous or epoched."""
 
 import gzip
+import math
 import os
 import re
 import struct
@@ -34,7 +35,8 @@ def read_mne(path: Path, reading: Reading) -> Recording:
         if suffix == ".vhdr":
             return _read_brainvision(mne, path)
         if path.name.lower().endswith((".fif", ".fif.gz")) and _holds_epochs(mne, path):
-            return _from_mne_epochs(mne.read_epochs(path, proj=False, preload=False))
+            limits.require(path.stat().st_size // 4, limits.SIGNAL_VALUES, "values (channels x samples)")
+            return _from_mne_epochs(mne.read_epochs(path, proj=False))
         try:
             return from_raw(mne.io.read_raw(path))
         except TypeError as error:
@@ -107,8 +109,7 @@ def _read_brainvision(mne: Any, path: Path) -> Recording:
 
 
 def _epochs_of(epochs: Any) -> Recording:
-    limits.require_signal(len(epochs.ch_names), len(epochs.events) * len(epochs.times))
-    recording = _described(epochs.get_data(), epochs)
+    recording = _described(epochs.get_data(copy=False), epochs)
     recording.start_s, recording.low_pass_hz = float(epochs.tmin), epochs.info["lowpass"]
     return recording
 
@@ -143,7 +144,7 @@ def _from_eeglab_epochs(epochs: Any, path: Path) -> Recording:
 def _described(signal: Any, instance: Any) -> Recording:
     info = instance.info
     kinds = dict(zip(info.ch_names, instance.get_channel_types(), strict=True))
-    located = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
+    located = {channel["ch_name"]: tuple(channel["loc"][:3].tolist()) for channel in info["chs"]}
     return Recording(
         signal,
         rate_hz=float(info["sfreq"]),
@@ -151,11 +152,7 @@ def _described(signal: Any, instance: Any) -> Recording:
         microvolts=1e6,
         not_eeg={name for name, kind in kinds.items() if kind not in ("eeg", "ecog", "seeg")}
         | set(info["bads"]),
-        positions={
-            name: (float(xyz[0]), float(xyz[1]), float(xyz[2]))
-            for name, xyz in located.items()
-            if np.isfinite(xyz).all() and xyz.any()
-        },
+        positions={name: xyz for name, xyz in located.items() if 0 < math.hypot(*xyz) < math.inf},
     )
 
 
