@@ -52,7 +52,7 @@ def p300sda(*arguments, **environment):
 
 
 def simulated_study(scratch, subjects, flashes=3780, channels=10):
-    """A folder of FIF files with its manifest. Another process writes it: children inherit our peak memory."""
+    """FIF files with their manifest. Another process writes them, as children inherit our peak memory."""
     folder = Path(scratch, f"{subjects}x{flashes}x{channels}")
     if not (folder / "data_manifest.yaml").exists():
         measure(__file__, folder, subjects, flashes, channels)

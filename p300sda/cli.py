@@ -34,8 +34,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--pipeline": {
         "default": "default",
         "metavar": "NAME|FILE",
-        "help": "a YAML file, or one of default, paper, selection, compare, calibration, demo, across-letters, "
-        "across-runs, across-sessions, across-subjects (default: %(default)s)",
+        "help": "a YAML file, or one of default, paper, selection, compare, calibration, demo, "
+        "across-letters, across-runs, across-sessions, across-subjects (default: %(default)s)",
     },
     "--jobs": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
 }

@@ -13,10 +13,11 @@ from rich.console import Console
 
 from p300sda.recordings import Manifest, Subject
 from p300sda.recordings.yaml_settings import listed
-from p300sda.study.fingerprints import digest, file_digest, subject_fingerprints, versions
+from p300sda.study.fingerprints import digest, file_digest, file_states, subject_fingerprints, versions
 from p300sda.study.folder import Slot, claimed, publish
 from p300sda.study.pipeline import OTHER_SUBJECTS, Method, Pipeline
 from p300sda.study.results import Results, load_results
+from p300sda.study.storage import Part
 from p300sda.study.tables import make_tables
 from p300sda.study.workers import Failure, Workers
 
@@ -28,11 +29,23 @@ class Entry:
     subject: Subject
     slots: dict[str | None, Slot]
     headers: dict[str | None, dict[str, Any] | None]
+    states: list[tuple[int, int, int]]  # of its files, before they were digested
     failure: Failure | None = None
 
     @property
     def missing(self) -> list[str | None]:
         return [name for name, header in self.headers.items() if header is None]
+
+    def finish(self, outcome: dict[str | None, Part] | Failure) -> None:
+        if isinstance(outcome, Failure):
+            self.failure = outcome
+        elif file_states(self.subject) != self.states:
+            self.failure = Failure("its files changed while they were being read. Run the command again.")
+        else:
+            # The recording's part comes last: while it is missing, the whole subject is said to be.
+            for name in reversed(self.missing):
+                self.slots[name].save(outcome[name])
+                self.headers[name] = outcome[name].header
 
 
 def run_batch(
@@ -89,6 +102,7 @@ def _cohorts(manifest: Manifest, subjects: Sequence[Subject], pipeline: Pipeline
 def _plan(
     subjects: Sequence[Subject], cohorts: dict[str, list[Subject]], pipeline: Pipeline, folder: Path
 ) -> Iterator[Entry]:
+    states = [file_states(subject) for subject in subjects]
     everyone = [subject for cohort in cohorts.values() for subject in cohort] or subjects
     names = [(subject.dataset, subject.name) for subject in everyone]
     fingerprints = dict(zip(names, subject_fingerprints(everyone, pipeline), strict=True))
@@ -103,7 +117,7 @@ def _plan(
                 own["other subjects"] = others
             elif method.prior:
                 own["prior"] = file_digest(Path(method.prior))
-    for subject in subjects:
+    for subject, state in zip(subjects, states, strict=True):
         slot = partial(Slot, folder, subject.dataset, subject.name)
         common = fingerprints[subject.dataset, subject.name]
         slots: dict[str | None, Slot] = {None: slot(None, common)}
@@ -111,7 +125,7 @@ def _plan(
             each.name: slot(each.name, common | further[subject.dataset, each.name])
             for each in pipeline.methods
         }
-        yield Entry(subject, slots, {name: each.header() for name, each in slots.items()})
+        yield Entry(subject, slots, {name: each.header() for name, each in slots.items()}, state)
 
 
 def _explain(entries: Sequence[Entry], console: Console) -> None:
@@ -150,14 +164,7 @@ def _compute(
             needed = {method.name: method for _, methods in tasks for method in methods}.values()
             shared = shared_by(list(needed), cohorts.get(dataset or "", []), pipeline, workers)
             for (subject, _), outcome in workers.run(partial(evaluate_subject, shared), tasks, "Evaluating"):
-                entry = by_name[subject.dataset, subject.name]
-                if isinstance(outcome, Failure):
-                    entry.failure = outcome
-                    continue
-                # The recording's part comes last: while it is missing, the whole subject is said to be.
-                for name in reversed(entry.missing):
-                    entry.slots[name].save(outcome[name])
-                    entry.headers[name] = outcome[name].header
+                by_name[subject.dataset, subject.name].finish(outcome)
 
 
 def _index(subjects: Sequence[Subject], finished: Sequence[Entry], pipeline: Pipeline) -> dict[str, Any]:

@@ -68,8 +68,11 @@ def gather_summaries(subjects: Sequence[Subject], pipeline: Pipeline, workers: W
     return _gather(_summary, subjects, pipeline, workers)
 
 
-def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Pool:
+def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Pool | None:
+    """None if no subject can be read."""
     cohort = _gather(_labelled_trials, subjects, pipeline, workers)
+    if not cohort.members:
+        return None
     members: list[Trials] = list(cohort.members.values())
     starts = np.cumsum([0, *(len(each.data) for each in members)])
     rows = {name: np.arange(*span) for name, span in zip(cohort.members, pairwise(starts), strict=True)}
@@ -125,10 +128,7 @@ def _gather(
 
     read(subjects, None)
     layouts = {name: layout for name, (layout, _) in usable().items()}
-    if not layouts:
-        name, failure = next(iter(outcomes.items()))
-        raise InputError(f"no subject of the data set can be learnt from. {name}: {failure.reason}")
-    commonest = Counter(layouts.values()).most_common(1)[0][0]
+    commonest = max(counts := Counter(layouts.values()), key=counts.__getitem__, default=Layout((), ()))
     read([subject for subject in subjects if layouts.get(subject.name, commonest) != commonest], commonest)
     left_out = {name: outcome.reason for name, outcome in outcomes.items() if isinstance(outcome, Failure)}
     return Cohort(commonest, {name: member for name, (_, member) in usable().items()}, left_out)

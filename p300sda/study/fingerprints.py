@@ -6,6 +6,7 @@ import os
 import platform
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -47,6 +48,16 @@ def _software() -> str:
     """The source counts too: installs from git differ without a new version number."""
     package = Path(p300sda.__file__).parent
     return digest([versions(), [file_digest(path) for path in sorted(package.rglob("*.py"))]])
+
+
+def file_states(subject: Subject) -> list[tuple[int, int, int]]:
+    """Quick to take, and different after any write: shows a change since the files were digested."""
+    states = []
+    for path in subject.files:
+        with suppress(OSError):
+            status = path.stat()
+            states.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return states
 
 
 def subject_fingerprints(subjects: Sequence[Subject], pipeline: Pipeline) -> list[Fingerprint]:

@@ -135,7 +135,7 @@ class Model:
         finding = f"the recording's amplitude is {ratio:.3g} times that of the training recordings"
         if not 1 / OTHER_UNIT < ratio < OTHER_UNIT:
             raise InputError(
-                f"{finding}, so it is in another unit or has another gain, and the model's confidence would be "
+                f"{finding}, so it has another unit or gain, and the model's confidence would be "
                 'wrong. Set "unit" in a manifest for it, or train on recordings like it.'
             )
         return [] if 1 / UNUSUAL_AMPLITUDE < ratio < UNUSUAL_AMPLITUDE else [finding]
@@ -180,8 +180,10 @@ def load_model(path: str | Path) -> Model:
             info={"subject": str(header["info"]["subject"]), "files": []} | header["info"],
         )
         # Arrays that do not fit each other fail here, and not halfway through a recording.
-        score = model.score(np.ones((1, len(model.layout.channels), len(model.layout.times_s))))
+        trial = np.ones((1, len(model.layout.channels), len(model.layout.times_s)))
+        score = model.score(trial)
         evidence = model.calibration.decoder.log_likelihoods(score, np.eye(1, 2, dtype=bool), np.zeros(1))
-        if not (np.isfinite(evidence).all() and model.amplitude > 0):
-            raise ValueError("the model's numbers are not finite")
+        finite = np.isfinite([*score, *evidence[0]]).all()
+        if not (finite and model.scorer.coef.size == trial.size and model.amplitude > 0):
+            raise ValueError("the model's numbers do not make sense")
     return model

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from p300sda.classifiers.methods import METHODS
 from p300sda.errors import InputError
@@ -90,6 +90,18 @@ class Pipeline(Settings):
     evaluation: Evaluation = Field(default_factory=Evaluation)
     speller: Spelling | None = Field(default_factory=Spelling)
     reference: Reference | None = None
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _allow_one(cls, methods: Any) -> Any:
+        return [methods] if isinstance(methods, str) else methods
+
+    @field_validator("preprocessing", mode="before")
+    @classmethod
+    def _point_to_artefacts(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (misplaced := given.keys() & Artefacts.model_fields.keys()):
+            raise ValueError(f'"{min(misplaced)}" belongs under "artefacts"')
+        return given
 
     @model_validator(mode="after")
     def _check(self) -> Self:

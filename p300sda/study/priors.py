@@ -54,7 +54,7 @@ class SavedPrior:
             same_name = (source["dataset"], source["subject"]) == (subject.dataset, subject.name)
             if same_name or own.intersection(source["files"]):
                 raise InputError(
-                    f"the prior was made from this subject too (as {source['subject']} of {source['dataset']}). "
+                    f"the prior includes this subject (as {source['subject']} of {source['dataset']}). "
                     'Make it without them, or use the prior "others".'
                 )
         return self.prior

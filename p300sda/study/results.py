@@ -17,10 +17,11 @@ from p300sda.study.storage import check_stamp, load_archive, load_table, reading
 INDEX_FILE = "run.json"
 REPORT_FILE = "report.html"
 
-# Each table is <name>.csv and has at least these columns, even when it has no rows. docs/results.md defines them.
+# Each table is <name>.csv and has at least these columns, which docs/results.md defines.
 TABLES = {
     "summary": "dataset method subjects auc auc_sd features seconds best reference_auc reference_sd",
-    "comparisons": "dataset method other subjects difference difference_low difference_high effect_size p p_holm",
+    "comparisons": "dataset method other subjects difference difference_low difference_high "
+    "effect_size p p_holm",
     "subjects": "dataset subject method auc auc_low auc_high folds features seconds",
     "folds": "dataset subject method fold auc n_train n_test seconds features",
     "speller": "dataset subject method sequences selections correct accuracy flashes seconds "
@@ -43,7 +44,7 @@ TEXT_COLUMNS = frozenset(
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """What a subject's labelled trials look like, whatever the method. Class axes are (non-target, target)."""
+    """A subject's labelled trials, whatever the method. Class axes are (non-target, target)."""
 
     channels: tuple[str, ...]
     times_s: Floats
@@ -158,6 +159,8 @@ def load_results(folder: str | Path) -> Results:
     with reading(path, "results"):
         index = json.loads(path.read_bytes())
         check_stamp(path, "results", index)
+        if not index.keys() >= {"pipeline", "versions", "datasets", "subjects"}:
+            raise ValueError("a key is missing")
     tables = {name: load_table(folder / f"{name}.csv", TEXT_COLUMNS) for name in TABLES}
     for name, columns in TABLES.items():
         if missing := np.setdiff1d(columns.split(), tables[name].columns).tolist():

@@ -90,7 +90,9 @@ def check_stamp(path: Path, kind: str, header: Mapping[str, Any]) -> None:
 
 def save_archive(path: Path, kind: str, part: Part) -> None:
     """An .npz file of the arrays, with the header as JSON in the member "header"."""
-    text = json.dumps(stamped(kind, part.header), default=lambda number: number.item())
+    text = json.dumps(
+        stamped(kind, part.header | {"arrays": list(part.arrays)}), default=lambda number: number.item()
+    )
     members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **part.arrays}
     with replacing(path) as file:
         np.savez(file, **members)
@@ -111,7 +113,8 @@ def load_archive(path: Path, kind: str) -> Part:
             raise InputError(f"{path} unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GB, which is the limit")
         header = json.loads(archive["header"].tobytes())
         check_stamp(path, kind, header)
-        return Part(header, {name: archive[name] for name in archive.files if name != "header"})
+        # No checksum covers the zip's own list of members, so the header has one.
+        return Part(header, {name: archive[name] for name in header["arrays"]})
 
 
 def arrays_of(record: Any, prefix: str) -> dict[str, NDArray[Any]]:
@@ -147,6 +150,5 @@ def load_table(path: Path, text_columns: frozenset[str]) -> pd.DataFrame:
             dtype=dict.fromkeys(text_columns, str),
             keep_default_na=False,
             na_values={name: [""] for name in numbers},
-            float_precision="round_trip",
         )
     return table.assign(**{name: table[name].str.removeprefix("'") for name in table if name in text_columns})
