@@ -164,7 +164,7 @@ FORMATS = {  # name: (file, writer, plain script)
     "brainvision": ("s.vhdr", export, plain_mne),
     "eeglab": ("s.set", export, plain_mne),
     "fif": ("s_raw.fif", lambda path, run: raw_of(run).save(path), plain_mne),
-    "mne-epochs": ("s-epo.fif", write_epochs, lambda path: mne.read_epochs(path).get_data(copy=False)),
+    "mne-epochs": ("s-epo.fif", write_epochs, lambda path: mne.read_epochs(path).get_data("eeg", units="uV")),
     "bci2000": ("s.dat", write_bci2000, plain_bci2000),
     "mat": (
         "s.mat",

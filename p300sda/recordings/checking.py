@@ -10,6 +10,7 @@ import numpy as np
 from p300sda.errors import InputError
 from p300sda.recordings.epoching import DROP_REASONS, USED
 from p300sda.recordings.loading import aligned, joined, require_both_classes, run_notes
+from p300sda.recordings.markers import described
 from p300sda.recordings.preprocessing import Preprocessing
 from p300sda.recordings.runs import RunEpochs, epoch_run, recordings_of
 from p300sda.recordings.subject import Subject
@@ -111,6 +112,7 @@ def _facts(runs: list[RunEpochs]) -> dict[str, str]:
         + (f" ({', '.join(dropped)})" if dropped else ""),
         "classes": ", ".join(f"{count} {name}" for count, name in counts if count or name != "unlabelled"),
         "spacing": spacing,
+        "markers": f"{first.run.path.name} has, {described(first.markers)}",
     }
 
 

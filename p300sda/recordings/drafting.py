@@ -2,24 +2,19 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.recordings import bids
-from p300sda.recordings.channels import apply_bids_channels, feature_rows
-from p300sda.recordings.events_guess import guess_events, marker_comments, quoted, text
-from p300sda.recordings.flashes import with_conventions
+from p300sda.recordings.draft_lines import UNREADABLE, reading_lines
+from p300sda.recordings.events_guess import text
 from p300sda.recordings.manifest import MANIFEST_NAME
-from p300sda.recordings.markers import candidate_sources
 from p300sda.recordings.names import natural_key
 from p300sda.recordings.pattern_guess import guess_pattern
-from p300sda.recordings.patterns import fields_in
-from p300sda.recordings.readers import FORMAT_BY_SUFFIX, MNE_SUFFIXES, read_recording
-from p300sda.recordings.recording import Recording, first_named
-from p300sda.recordings.schema import Events, Reading
+from p300sda.recordings.patterns import fields_in, fill
+from p300sda.recordings.readers import FORMAT_BY_SUFFIX, MNE_SUFFIXES
 from p300sda.recordings.subject import Run
 from p300sda.recordings.yaml_settings import listed
 
@@ -28,10 +23,9 @@ _INTRODUCTION = """\
 # then run `p300sda check` on this file. docs/manifest.md describes every key.
 datasets:
 """
-_EVENT_FILE = re.compile(r"event|marker|trigger|onset|label", re.IGNORECASE)
+_EVENT_FILE = re.compile(r"(event|marker|trigger|onset|label)s?(?![a-z])", re.IGNORECASE)
 _NO_RECORDING = re.compile(r"readme|licen[cs]e|notes|changes|participants|requirements", re.IGNORECASE)
 _TABLES = (".csv", ".tsv", ".txt")
-_FILES_READ = 4  # of each data set, from different subjects
 
 
 def write_manifest(folder: Path | str, path: Path | str | None = None) -> Path:
@@ -70,12 +64,23 @@ def _bids_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
     for task in sorted({bids.entities(path).get("task", "") for path in bids.recordings_in(folder)}):
         runs = bids.find_runs(folder, task)
         origin = f"bids: {{folder: {text(prefix or '.')}, task: {text(task)}}}"
-        drafts[task] = [_census(runs), origin, *_reading_lines(runs, None)]
+        drafts[task] = [_census(runs), origin, *reading_lines(runs, None)]
     return drafts
 
 
 def _file_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
-    by_suffix, tables = defaultdict(list), []
+    by_suffix, tables = _sorted_files(folder)
+    if not by_suffix:
+        endings = listed(sorted({*FORMAT_BY_SUFFIX, *MNE_SUFFIXES}))
+        raise InputError(f"{folder} holds no recording. Known endings: {endings}.")
+    drafts = {suffix: _pattern_draft(folder, prefix, paths, tables) for suffix, paths in by_suffix.items()}
+    unreadable = {suffix for suffix, lines in drafts.items() if lines[-1].startswith(UNREADABLE)}
+    # Beside real recordings, text that cannot be read as one is a log or a list.
+    logs = unreadable & set(_TABLES) if len(unreadable) < len(drafts) else set()
+    return {suffix[1:]: lines for suffix, lines in drafts.items() if suffix not in logs}
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         if "folds.csv" in files and Path(parent) != folder:  # a folder of results
             folders.clear()
@@ -83,198 +88,57 @@ def _file_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
         bundles = [name for name in folders if Path(name).suffix.lower() in MNE_SUFFIXES]
         folders[:] = [name for name in folders if not name.startswith((".", "__")) and name not in bundles]
         for name in (*files, *bundles):
-            path = Path(parent, name).relative_to(folder)
-            suffix = path.suffix.lower()
-            if name.startswith((".", "~$")) or (suffix in _TABLES and _NO_RECORDING.match(name)):
-                continue
-            if suffix in _TABLES and _EVENT_FILE.search(path.as_posix()):
-                tables.append(path.as_posix())
-            elif suffix in (*FORMAT_BY_SUFFIX, *MNE_SUFFIXES) or name.lower().endswith(".fif.gz"):
-                by_suffix[suffix].append(path.as_posix())
+            if not name.startswith((".", "~$")):
+                yield Path(parent, name).relative_to(folder)
+
+
+def _sorted_files(folder: Path) -> tuple[dict[str, list[str]], list[str]]:
+    """The recordings by their ending, and the tables that may hold events."""
+    paths = sorted(_files_in(folder), key=lambda path: natural_key(path.as_posix()))
+    known = (*FORMAT_BY_SUFFIX, *MNE_SUFFIXES, ".fif.gz")
+    paths = [path for path in paths if path.name.lower().endswith(known)]
     # Beside a recording of the same name, a .dat holds its samples and a table its events.
-    stems = {
-        path.rpartition(".")[0]
-        for suffix, paths in by_suffix.items()
-        if suffix not in (*_TABLES, ".dat")
-        for path in paths
-    }
-    for suffix in (*_TABLES, ".dat"):
-        beside = {path for path in by_suffix[suffix] if path.rpartition(".")[0] in stems}
-        tables += beside if suffix in _TABLES else []
-        by_suffix[suffix] = [path for path in by_suffix[suffix] if path not in beside]
-    drafts = {
-        suffix[1:]: _pattern_draft(folder, prefix, sorted(paths, key=natural_key), tables)
-        for suffix, paths in sorted(by_suffix.items())
-        if paths
-    }
-    readable = {
-        kind: lines for kind, lines in drafts.items() if not lines[-1].startswith("# FILL IN: cannot read")
-    }
-    if not drafts:
-        raise InputError(
-            f"{folder} holds no recording. Known endings: "
-            f"{listed(sorted({*FORMAT_BY_SUFFIX, *MNE_SUFFIXES}))}."
-        )
-    # Beside real recordings, text that cannot be read as one is a log or a list.
-    return {
-        kind: lines
-        for kind, lines in drafts.items()
-        if kind in readable or f".{kind}" not in _TABLES or not readable
-    }
+    stems = {path.with_suffix("") for path in paths if path.suffix.lower() not in (*_TABLES, ".dat")}
+    by_suffix, tables = defaultdict(list), []
+    for path in paths:
+        suffix, is_beside = path.suffix.lower(), path.with_suffix("") in stems
+        if suffix in _TABLES and (is_beside or _EVENT_FILE.search(f"{path.parent.name}/{path.name}")):
+            tables.append(path.as_posix())
+        elif not (is_beside if suffix == ".dat" else suffix in _TABLES and _NO_RECORDING.match(path.name)):
+            by_suffix[suffix].append(path.as_posix())
+    return by_suffix, tables
 
 
 def _pattern_draft(folder: Path, prefix: str, paths: list[str], tables: list[str]) -> list[str]:
     pattern = guess_pattern(paths)
-    ending = _event_file_ending(paths, tables)
+    files = {
+        path: (fields_in(path, pattern) or {}) | {"recording": path.rpartition(".")[0]} for path in paths
+    }
+    event_file = _event_file_pattern(list(files.values()), tables)
     runs = defaultdict(list)
-    for path in paths:
-        events_path = folder / (path.rpartition(".")[0] + ending) if ending else None
-        runs[(fields_in(path, pattern) or {}).get("subject", folder.name)].append(
-            Run(folder / path, events_path=events_path)
-        )
-    lines = [
-        _census(runs),
-        f"files: {text(prefix + pattern)}" + "  # GUESS, from the file names" * (len(paths) > 1),
-    ]
-    if tables and not ending:
-        lines.append(f'# {text(min(tables))} may hold events: see "file" under "events".')
-    return lines + _reading_lines(runs, ending and f"{{recording}}{ending}")
+    for path, fields in files.items():
+        events_path = folder / fill(event_file, fields) if event_file else None
+        runs[fields.get("subject", folder.name)].append(Run(folder / path, events_path=events_path))
+    guessed = "  # GUESS, from the file names" if len(paths) > 1 else ""
+    lines = [_census(runs), f"files: {text(prefix + pattern)}{guessed}"]
+    if tables and not event_file:
+        lines.append(f'# {text(tables[0])} may hold events: see "file" under "events".')
+    if event_file and not event_file.startswith("{recording}"):
+        event_file = prefix + event_file
+    return lines + reading_lines(runs, event_file)
 
 
-def _event_file_ending(paths: list[str], tables: list[str]) -> str | None:
-    """What follows a recording's stem in the name of its event file, if most have one."""
-    stems, known = [path.rpartition(".")[0] for path in paths], set(tables)
-    endings = sorted(
-        {table[len(stem) :] for stem in stems[:5] for table in tables if table.startswith(stem)},
-        key=lambda ending: (len(ending), ending),
-    )
-    return next(
-        (ending for ending in endings if 2 * sum(stem + ending in known for stem in stems) > len(stems)), None
-    )
+def _event_file_pattern(recordings: list[dict[str, str]], tables: list[str]) -> str | None:
+    """A pattern that gives most recordings a table of their own."""
+    stems = [fields["recording"] for fields in recordings[:5]]
+    endings = {table[len(stem) :] for stem in stems for table in tables if table.startswith(stem)}
+    patterns = [f"{{recording}}{ending}" for ending in sorted(endings, key=lambda end: (len(end), end))]
+    for pattern in [*patterns, *([guess_pattern(tables)] if tables else [])]:
+        if 2 * len({fill(pattern, fields) for fields in recordings} & set(tables)) > len(recordings):
+            return pattern
+    return None
 
 
 def _census(runs: dict[str, list[Run]]) -> str:
     names = listed([text(name) for name in sorted(runs, key=natural_key)], 10)
     return f"# Files: {sum(map(len, runs.values()))}. Subjects: {len(runs)} ({names})."
-
-
-def _reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[str]:
-    """What the first few subjects' files state."""
-    first, lines = None, []
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for run in [subject_runs[0] for subject_runs in runs.values()][:_FILES_READ]:
-        try:
-            recording = read_recording(run.path, Reading())
-            if run.channels_path:
-                apply_bids_channels(recording, run.channels_path)
-            first = first or recording
-            events = Events() if run.events_path else with_conventions(Events(), recording)
-            for source, markers in candidate_sources(recording, events, run.events_path):
-                names = (
-                    markers.names.astype(str)
-                    if markers.names.dtype.kind != "f"
-                    else np.char.mod("%g", markers.names)
-                )
-                found[source].update(name for name in names.tolist() if name not in ("", "nan"))
-        except InputError as error:
-            lines.append(
-                f"# FILL IN: cannot read {text(run.path.name)}: "
-                f"{text(str(error))[1:-1].replace(chr(92) + chr(34), chr(34))}"
-            )
-    if first is None:
-        return lines[:1]
-    found = {source: counts for source, counts in found.items() if counts}
-    return (
-        lines
-        + _signal_lines(first, list(found))
-        + marker_comments(found)
-        + _events_lines(first, found, list(runs), event_file)
-    )
-
-
-def _signal_lines(recording: Recording, sources: list[str]) -> list[str]:
-    lines = []
-    if recording.rate_hz is None:
-        lines.append("rate_hz:  # FILL IN: the files do not state their sampling rate")
-    else:
-        lines.append(f"# The files state their rate: {recording.rate_hz:.5g} Hz.")
-    if recording.microvolts is None:
-        lines.append("# unit: uV  # not stated: V, mV, uV or counts. It changes no score")
-    try:
-        eeg = [recording.names[row] for row in feature_rows(recording, Reading(), sources)]
-    except InputError:
-        eeg = []
-    if recording.channels:
-        lines.append(f"# channels: {quoted(eeg)}  # the default: those that are EEG")
-        if others := [name for name in recording.names if name not in eeg]:
-            lines.append(f"# Not features: {quoted(others)}")
-    else:
-        lines.append(f"# channel_names: {quoted(recording.names)}  # not stated. Real names give scalp maps")
-    if recording.is_epoched:
-        lines += [
-            f"# Epochs of {recording.signal.shape[1]} channels x {recording.signal.shape[2]} samples.",
-            "epochs:",
-        ]
-        if recording.axes_guessed:
-            lines.append(
-                "  axes: channels-times  # GUESS: the order of the values in one epoch, or times-channels"
-            )
-        lines.append(
-            f"  start_s: {recording.start_s or 0:g}"
-            + "  # GUESS: each epoch starts at its flash" * (recording.start_s is None)
-        )
-        if recording.stamps_s is None:
-            lines.append(
-                "  # flash_interval_s: 0.2  # not stated. It lets folds leave out overlapping epochs"
-            )
-    return lines
-
-
-def _events_lines(
-    recording: Recording, found: dict[str, Counter[str]], subjects: list[str], event_file: str | None
-) -> list[str]:
-    items: list[str] = []
-    if with_conventions(Events(), recording).source and not event_file:
-        lines, has_codes = (
-            ["# These are BCI2000's states, so no events are needed: StimulusType gives the labels."],
-            True,
-        )
-    else:
-        events, items = guess_events(found)
-        columns = [*recording.series, *found]
-        if (
-            not items
-            and (
-                codes := first_named(
-                    ("code", "codes", "stimulus_code", "stim_code"), list(dict.fromkeys(columns))
-                )
-            )
-            and f"source: {text(codes)}" not in events
-        ):
-            events.append(f"codes: {text(codes)}  # GUESS: the row, column or item that flashed")
-        has_codes = any(line.startswith("codes") for line in events)
-        lines = [
-            "events:",
-            *(f"  {line}" for line in ([f"file: {text(event_file)}"] if event_file else []) + events),
-        ]
-    if recording.speller:
-        lines.append(f"# The files state the speller's {len(recording.speller.items)} items.")
-    elif items:
-        shown = [name.rpartition("/")[2].removeprefix("S ").strip() for name in items]
-        lines += [
-            "speller:",
-            f"  items: {quoted(shown)}  # GUESS: what each code showed",
-        ]
-        if len(subjects) > 1:
-            lines += ["# If the target differs by subject:", "# subjects:"]
-            lines += [
-                f"#   {text(name)}: {{events: {{target: []}}}}" for name in sorted(subjects, key=natural_key)
-            ]
-    elif has_codes:
-        lines += [
-            "# To decode letters, give the matrix, which the files do not state:",
-            "# speller:",
-            "#   matrix: [ABCDEF, GHIJKL, MNOPQR, STUVWX, YZ1234, 56789_]",
-            "#   first: rows  # or columns: which have the lower codes",
-        ]
-    return lines

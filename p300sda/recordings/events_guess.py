@@ -28,10 +28,12 @@ def quoted(names: Iterable[object]) -> str:
 
 
 def text(name: str) -> str:
-    return "".join(
-        c if c.isprintable() else c.encode("unicode_escape").decode()
-        for c in json.dumps(name, ensure_ascii=False)
-    )
+    return printable(json.dumps(name, ensure_ascii=False))
+
+
+def printable(line: str) -> str:
+    """Names come from the files, and must not be able to end a line of the manifest."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
 
 
 def marker_comments(found: dict[str, Counter[str]]) -> list[str]:

@@ -110,7 +110,7 @@ def _usual(swings: Floats, fault_ratio: float) -> float:
     """The median, or that of the first tenth if the electrode was off for most of what followed."""
     if len(swings) == 0:
         return 0.0
-    overall, early = np.median(swings), np.median(swings[: len(swings) // 10 + 1])
+    overall, early = (np.sort(part)[len(part) // 2] for part in (swings, swings[: len(swings) // 10 + 1]))
     return float(early if overall / fault_ratio > early else overall)
 
 

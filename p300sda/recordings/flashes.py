@@ -11,6 +11,7 @@ from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.marker_checks import (
     check_spacing,
+    note_misspelt,
     note_repeats,
     require_no_high_bits,
     require_same_clock,
@@ -62,10 +63,19 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
     labels, codes = _marker_labels(markers, events, recording), _marker_codes(markers, events, recording)
     is_flash = _marks_a_flash(markers, labels, codes, events)
     if not is_flash.any():
-        raise InputError(_no_match(sources, events))
+        raise InputError(_no_match(sources, _wanted(events)))
 
     samples = np.rint(markers.positions)
+    if not (np.abs(samples) < 1e15).all():
+        raise InputError("a marker's onset is infinite or not a number.")
     onsets, first = np.unique(samples[is_flash], return_index=True)
+    if not recording.is_epoched:
+        require_same_clock(onsets, recording)
+        check_spacing(onsets, recording)
+        if events.nontarget and len(onsets) > 1 and TARGET in labels and NONTARGET not in labels:
+            raise InputError(_no_match(sources, events.nontarget))
+    note_misspelt(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events), recording)
+
     positions = markers.positions[is_flash][first]
     positions = np.where(np.abs(positions - onsets) < _SNAP, onsets, positions)
     labels = _per_flash(labels, samples, is_flash, onsets, recording, "target and non-target")
@@ -75,9 +85,6 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
     if not (labels == TARGET).any() and (len(labels) > 1 or not recording.is_epoched):
         labels[:] = UNLABELLED  # free spelling marks every flash as a non-target
     note_repeats(markers.names[is_flash], samples[is_flash], recording)
-    if not recording.is_epoched:
-        require_same_clock(positions, recording)
-        check_spacing(positions, recording)
     used = tuple(name for name in (source, events.labels, events.codes) if isinstance(name, str))
     return Flashes(positions, labels, codes, used, {source: markers})
 
@@ -112,7 +119,7 @@ def _matching_source(sources: dict[str, Markers], events: Events) -> str:
     kinds = {name: len(set(index[index >= 0].tolist())) for name, index in found.items()}
     best = [name for name in sources if kinds[name] == max(kinds.values()) > 0]
     if not best:
-        raise InputError(_no_match(sources, events))
+        raise InputError(_no_match(sources, _wanted(events)))
     first, *others = (
         (np.rint(sources[name].positions[found[name] >= 0]), found[name][found[name] >= 0]) for name in best
     )
@@ -123,9 +130,9 @@ def _matching_source(sources: dict[str, Markers], events: Events) -> str:
     return best[0]
 
 
-def _no_match(sources: dict[str, Markers], events: Events) -> str:
-    wanted = listed([f'"{name}"' for name in _wanted(events)])
-    cause = f"no marker matches {wanted}" if _wanted(events) else "no flashes are named"
+def _no_match(sources: dict[str, Markers], wanted: tuple[str, ...]) -> str:
+    names = listed([f'"{name}"' for name in wanted])
+    cause = f"no marker matches {names}" if wanted else "no flashes are named"
     return f'{cause} (found {described(sources)}). Set "events" in the manifest.'
 
 

@@ -162,8 +162,6 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
             notes.append(
                 f"{unlabelled} flashes are unlabelled (no target is marked), so not trained on or scored"
             )
-        if len(run.labels) > 1 and (run.labels == TARGET).all():
-            notes.append('every flash is a target (see "events: nontarget")')
         for note in notes:
             files[note].append(run.run.path.name)
     return [

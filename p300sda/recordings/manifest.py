@@ -157,7 +157,9 @@ class Manifest:
             runs, key=lambda run: [natural_key(text) for text in (run.session, run.run, str(run.path))]
         )
         problem = None
-        listing = Subject(name, subject, tuple(runs), entry, dataset.credit, dataset.simulated, dataset.moabb)
+        listing = Subject(
+            name, subject, tuple(runs), entry, dataset.credit or "", dataset.simulated, dataset.moabb
+        )
         if dataset.moabb:
             return _from_moabb(listing, dataset.moabb)
         if entry.runs:

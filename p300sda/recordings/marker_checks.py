@@ -1,5 +1,7 @@
 """Signs that markers are not what they seem."""
 
+import difflib
+
 import numpy as np
 
 from p300sda.arrays import Floats
@@ -12,6 +14,16 @@ def note_repeats(names: Values, positions: Floats, recording: Recording) -> None
     kinds = np.unique(names, return_inverse=True)[1]
     if repeats := len(names) - len(np.unique(np.rint(positions) + 1j * kinds)):
         recording.notes.append(f"{repeats} markers are repeated on one sample, and were counted once")
+
+
+def note_misspelt(unused: Values, wanted: tuple[str, ...], recording: Recording) -> None:
+    """A rare marker that is nearly one of the manifest's words is probably a flash that would go missing."""
+    words = [key for key in map(marker_key, wanted) if len(key) > 3 and not key.isdecimal()]
+    names, counts = np.unique(unused if words else [], return_counts=True)
+    for name in names[counts <= 3][:1000].tolist():
+        key = marker_key(name)
+        if near := [word for word in words if word in key] or difflib.get_close_matches(key, words, 1, 0.8):
+            recording.notes.append(f'the marker {name!r} was ignored, but looks like "{max(near, key=len)}"')
 
 
 def require_no_high_bits(markers: Markers, names: tuple[str, ...], mask: int | None) -> None:

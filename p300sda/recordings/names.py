@@ -1,6 +1,7 @@
 """When two names mean the same thing, and the order in which names are listed."""
 
 import re
+import unicodedata
 
 
 def channel_key(name: str) -> str:
@@ -9,11 +10,12 @@ def channel_key(name: str) -> str:
 
 
 def marker_key(name: object) -> str:
-    """Letter case and runs of blanks make no difference, and 2.0 is 2.
+    """Letter case, runs of blanks and a full stop make no difference, and 2.0 is 2.
 
     BrainVision writes the trigger value 2 as "Stimulus/S  2", so those are the same too.
     """
-    text = " ".join(str(name).split()).casefold().removeprefix("stimulus/").removeprefix("comment/")
+    text = " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold().rstrip(".")
+    text = text.removeprefix("stimulus/").removeprefix("comment/")
     number = re.fullmatch(r"(?:s ?)?([-+]?[0-9]{1,18})(?:[.,]0*)?", text)
     return str(int(number[1])) if number else text
 

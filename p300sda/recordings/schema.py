@@ -153,7 +153,7 @@ class Dataset(SubjectEntry):
     exclude_subjects: Names = ()
     download: Download | None = None
     obtain: str | None = None
-    credit: str = ""
+    credit: str | None = None
     simulated: bool = False
 
     @model_validator(mode="after")

@@ -130,6 +130,8 @@ def _explain_syntax(error: yaml.MarkedYAMLError, content: bytes) -> str:
         hint = f" The limit is {limits.YAML_DEPTH} levels."
     elif b"\\" in line:
         hint = " Write paths with / or inside 'single quotes'."
+    elif "\u00a0".encode() in content:
+        hint = " The file holds no-break spaces, as text from a web page does. Type them again."
     elif b"\t" in line:
         hint = " Indent with spaces, not tabs."
     elif re.search(rb":\s+[{*]", line):

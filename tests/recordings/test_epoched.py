@@ -70,6 +70,17 @@ def test_flat_rows_get_codes_letters_and_onsets_from_the_manifest(tmp_path, axes
     assert trials.flashes["letter"].tolist() == [0] * 24 + [1] * 24
 
 
+def test_fieldtrips_cells_of_trials(tmp_path):
+    cells = {name: np.empty(48, object) for name in ("trial", "time")}
+    for number, epoch in enumerate(X):
+        cells["trial"][number], cells["time"][number] = epoch, np.arange(-4, 28) / 32
+    data = cells | {"label": np.array(RUN.channels, object), "fsample": 32, "trialinfo": RUN.labels}
+    scipy.io.savemat(tmp_path / "s.mat", {"data": data})
+    trials = load(tmp_path, "s.mat", events=LABELS)
+    np.testing.assert_array_equal(trials.data, X[..., 4:])
+    assert (trials.channels, trials.flashes["label"].tolist()) == (tuple(RUN.channels), RUN.labels.tolist())
+
+
 def test_unfiltered_epochs_do_not_alias_when_brought_to_the_pipelines_rate(tmp_path):
     times_s = np.arange(-64, 300) / 256
     slow, fast = (

@@ -61,6 +61,19 @@ def test_a_mixed_folder_gives_a_manifest_that_runs(tmp_path):
     assert "target: [2]  # GUESS" in path.read_text()
 
 
+def test_event_files_in_a_folder_of_their_own_are_found(tmp_path):
+    for name in ("eeg", "events"):
+        (tmp_path / name).mkdir()
+    for subject in ("p1", "p2"):
+        save_mat(tmp_path / f"eeg/{subject}.mat", trig=None)
+        pd.DataFrame({"sample": RUN.onsets, "kind": RUN.labels}).to_csv(
+            tmp_path / f"events/{subject}.csv", index=False
+        )
+    first, second = load_manifest(write_manifest(tmp_path)).subjects()
+    assert (first.name, second.files[1]) == ("p1", tmp_path / "events/p2.csv")
+    assert_is_the_simulated(load_trials(second))
+
+
 def test_a_bids_folder_is_recognised(tmp_path):
     write_bids(tmp_path / "study")
     subjects = load_manifest(write_manifest(tmp_path / "study", tmp_path / "elsewhere.yaml")).subjects()

@@ -60,6 +60,13 @@ def test_high_bits_that_would_hide_flashes_ask_for_a_mask(tmp_path):
     assert_is_the_simulated(load(tmp_path, "s.mat", events=EVENTS | {"mask": 255}))
 
 
+def test_a_label_that_is_held_between_flashes_needs_a_source_of_onsets(tmp_path):
+    held = pd.Series(trigger_of(RUN)).replace(0, np.nan).ffill().fillna(0).to_numpy()
+    save_mat(tmp_path / "s.mat", trig=held, lit=trigger_of(RUN, 8) > 0)
+    assert "cannot be told apart" in refusal(tmp_path, "s.mat")
+    assert_is_the_simulated(load(tmp_path, "s.mat", events=EVENTS | {"source": "lit", "labels": "trig"}))
+
+
 def test_glitches_are_ignored_and_close_flashes_reported(tmp_path):
     trigger = trigger_of(RUN, 8)
     trigger[RUN.onsets[3] + 20] = 2
@@ -219,11 +226,31 @@ def test_a_run_or_a_letter_with_no_target_is_unlabelled(tmp_path):
     assert flashes["letter"].tolist() == np.repeat(np.arange(8), 24).tolist()
 
 
-@pytest.mark.parametrize(("value", "absent"), [(1, "target"), (2, "nontarget")])
-def test_one_class_is_refused(tmp_path, value, absent):
+def test_a_mistyped_marker_is_matched_or_pointed_out(tmp_path):
+    save_mat(tmp_path / "s.mat", trig=None)
+    kinds = np.array(["standard", "target"], object)[RUN.labels]
+    kinds[np.flatnonzero(RUN.labels)[:2]] = "Target.", "tagret"
+    table, events = (
+        pd.DataFrame({"onset": SECONDS, "kind": kinds}),
+        SIDE_FILE | {"target": "target", "nontarget": "standard"},
+    )
+    table.to_csv(tmp_path / "s_events.csv", index=False)
+    trials = load(tmp_path, "s.mat", events=events)
+    assert (len(trials.data), trials.notes) == (
+        47,
+        ("the marker 'tagret' was ignored, but looks like \"target\"",),
+    )
+    table.replace(4.0, np.inf).to_csv(tmp_path / "s_events.csv", index=False)
+    assert "infinite" in refusal(tmp_path, "s.mat", events=events)
+
+
+@pytest.mark.parametrize(
+    ("value", "words"), [(1, "no flash is labelled target"), (2, 'no marker matches "1"')]
+)
+def test_one_class_is_refused(tmp_path, value, words):
     save_mat(tmp_path / "s.mat", trig=value * (trigger_of(RUN) > 0))
     message = refusal(tmp_path, "s.mat")
-    assert f"no flash is labelled {absent}" in message
+    assert words in message
     assert f'"{value}" x 48' in message
 
 

@@ -53,6 +53,7 @@ SAME = {
     "no last newline": str.rstrip,
     "markers as 2.0": lambda text: text.replace("\n", ".0\n").replace(".0\n", "\n", 1),
     "header again": lambda text: text + text.partition("\n")[0] + "\n",
+    "blanks between thousands": lambda text: text.replace("\n4.0,", "\n0\u00a0004.0,"),
     "typeset minus": lambda text: text.replace(",-", ",\u2212"),
 }
 

@@ -47,6 +47,8 @@ def read_recording(path: Path, reading: Reading) -> Recording:
         recording: Recording = reader(path, reading)
     except InputError:
         raise
+    except MemoryError:
+        raise InputError("the recording does not fit in memory.") from None
     except Exception as error:  # the libraries raise every kind of error at a damaged file
         cause = " ".join(str(error).split())[:300] or type(error).__name__
         raise InputError(

@@ -8,6 +8,7 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
+from p300sda.recordings import limits
 from p300sda.recordings.recording import Values
 
 _ANNOTATION = re.compile(rb"([-+][0-9]+\.?[0-9]*)(?:\x15([0-9]+\.?[0-9]*))?\x14([^\x00]*)")
@@ -30,6 +31,7 @@ def read_timeline(path: Path) -> Timeline | None:
         header_bytes, n_records, n_signals = (
             _integer(header[a:b]) for a, b in ((184, 192), (236, 244), (252, 256))
         )
+        limits.require(n_signals, limits.CHANNELS, "channels")
         labels = [file.read(16) for _ in range(n_signals)]
         file.seek(256 + 216 * n_signals)
         ends = np.cumsum([0, *(_integer(file.read(8)) for _ in range(n_signals))]) * (

@@ -59,6 +59,14 @@ def _flattened(value: Any, name: str, depth: int) -> Iterator[tuple[str, Values]
             cells = [np.ravel(item)[0] if np.size(item) else np.nan for item in value]
             yield name, np.array(cells)
             return
+        if all(
+            isinstance(item, np.ndarray)
+            and item.shape == getattr(value[0], "shape", None)
+            and item.dtype.kind == "f"
+            for item in value
+        ):
+            yield name, np.stack(value)  # a cell for each epoch, as in FieldTrip
+            return
         if all(isinstance(item, dict) for item in value):
             value = {field: [item.get(field) for item in value] for field in value[0]}
         else:

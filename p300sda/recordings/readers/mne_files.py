@@ -93,6 +93,9 @@ def _read_edf(mne: Any, path: Path) -> Recording:
 
 def _read_brainvision(mne: Any, path: Path) -> Recording:
     """MNE takes the length from the data file's size, and silently drops the markers beyond it."""
+    limits.require(path.stat().st_size, limits.HEADER_BYTES, "bytes of header")
+    for count in re.findall(rb"(?i)NumberOfChannels\s*=\s*([0-9]{1,18})", path.read_bytes()):
+        limits.require(int(count), limits.CHANNELS, "channels")
     recording = from_raw(mne.io.read_raw_brainvision(path))
     for file in companions(path):
         if file.suffix.lower() == ".vmrk" and file.is_file():

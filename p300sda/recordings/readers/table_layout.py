@@ -14,7 +14,7 @@ _EMPTY = re.compile(r"|-?nan|n/?a|#n/a|null|none|-?inf", re.IGNORECASE)
 UNIT = r"[u\u00b5\u03bc\ufffdm]?V|microvolts?|m?s|sec|seconds|samples?"
 _UNIT_CELL = re.compile(rf"[(\[]?({UNIT}|-|units?|a\.u\.|)[)\]]?", re.IGNORECASE)
 COMMENT_MARKS = ("#", "%", "//")
-_CELLS_TO_JUDGE_BY = 1500
+_CELLS_TO_JUDGE_BY = 600
 
 Row = list[str]
 

@@ -33,7 +33,8 @@ class Table:
         return len(self.frame)
 
     def is_empty(self, name: str) -> bool:
-        return bool(self.frame[name].iloc[:1].isna().all() and self.frame[name].isna().all())
+        cells = self.frame[name].to_numpy()
+        return bool(pd.isna(cells[0]) and pd.isna(cells).all())
 
     def share_of_numbers(self, name: str) -> float:
         """Among the cells that are not empty."""
@@ -72,7 +73,8 @@ class Table:
             return column
         # pandas reads a long file in chunks, so a column may be part numbers and part text.
         is_text = ~column.map(type).isin([float, int])
-        text = self._text(column[is_text]).str.replace("\u2212", "-")
+        text = self._text(column[is_text]).str.normalize("NFKC").str.replace("\u2212", "-")
+        text = text.str.replace(r"(?<=\d)[ '](?=\d{3})", "", regex=True)  # between thousands
         if self.layout.thousands:
             text = text.str.replace(self.layout.thousands, "")
         if self.layout.decimal == ",":

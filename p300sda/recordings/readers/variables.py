@@ -81,7 +81,7 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
         series={key: partial(np.asarray, value) for key, value in vectors.items() if len(value) == length},
     )
     if recording.is_epoched:
-        _read_epoch_times(recording, vectors, scalars, reading)
+        _read_epoch_times(recording, variables | vectors, scalars, reading)
         if stored_axes == 2 and reading.epochs.axes is None:
             recording.axes_guessed = True
             recording.notes.append('each row was read as one channel after another (see "epochs: axes")')
@@ -161,22 +161,23 @@ def _as_epochs(
 
 
 def _read_epoch_times(
-    recording: Recording, vectors: dict[str, Values], scalars: list[str], reading: Reading
+    recording: Recording, variables: dict[str, Values], scalars: list[str], reading: Reading
 ) -> None:
     fitting = [
         key
-        for key, value in vectors.items()
-        if len(value) == recording.signal.shape[2] > 1 and value.dtype.kind in "iuf"
+        for key, value in variables.items()
+        if value.shape[-1:] == recording.signal.shape[2:] and value.ndim < 3 and value.dtype.kind in "iuf"
     ]
-    if key := first_named(("times", "times_s"), fitting):
-        times = vectors[key] / (1000.0 if np.ptp(vectors[key]) > 60 else 1.0)  # no epoch lasts a minute
+    if recording.signal.shape[2] > 1 and (key := first_named(("times", "times_s", "time"), fitting)):
+        times = np.atleast_2d(variables[key])[0]
+        times = times / (1000.0 if np.ptp(times) > 60 else 1.0)  # no epoch lasts a minute
         recording.start_s = float(times[0])
         recording.rate_hz = recording.rate_hz or round((len(times) - 1) / float(times[-1] - times[0]), 6)
     elif key := first_named(("tmin", "tmin_s"), scalars):
-        recording.start_s = float(vectors[key][0])
+        recording.start_s = float(variables[key][0])
     if reading.events.onset:
         recording.rate_hz = recording.rate_hz or reading.rate_hz
-        onsets = _vector(vectors, reading.events.onset, "events: onset").astype(float)
+        onsets = _vector(variables, reading.events.onset, "events: onset").astype(float)
         if len(onsets) != len(recording.signal):
             raise InputError(
                 f'"{reading.events.onset}" has {len(onsets)} values for {len(recording.signal)} epochs.'
