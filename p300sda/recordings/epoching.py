@@ -92,6 +92,8 @@ def cut_epochs(
     swings = (
         np.ptp(data[:: max(1, len(data) // 32)], axis=2).mean(axis=0) if len(data) else np.zeros(len(rows))
     )
+    if len(data) and not swings.any() and data.shape[2] > 1:
+        raise InputError('every channel is flat. Check "signal" and "channels" in the manifest.')
     if settings.baseline_s:
         data = data - data[..., _within(own_s, *settings.baseline_s, "baseline_s")].mean(
             axis=2, keepdims=True

@@ -63,6 +63,8 @@ def survey(
         raise InputError(
             'every channel is flat during the flashes. Check "signal" and "channels" in the manifest.'
         )
+    if swings.max() > 1e100:
+        raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
     frozen = _frozen(signal, live, max(4, round(_FROZEN_S * rate_hz)))
     if frozen.any():
         notes.append(f"every channel stands still for {frozen.sum() / rate_hz:.3g} s (padding or a dropout)")

@@ -15,6 +15,7 @@ from p300sda.recordings.marker_checks import (
     note_repeats,
     require_no_high_bits,
     require_same_clock,
+    require_separate_pulses,
 )
 from p300sda.recordings.markers import candidate_sources, described
 from p300sda.recordings.names import marker_key
@@ -72,6 +73,7 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
     if not recording.is_epoched:
         require_same_clock(onsets, recording)
         check_spacing(onsets, recording)
+        require_separate_pulses(markers, labels)
         if events.nontarget and len(onsets) > 1 and TARGET in labels and NONTARGET not in labels:
             raise InputError(_no_match(sources, events.nontarget))
     note_misspelt(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events), recording)

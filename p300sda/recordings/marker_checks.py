@@ -4,7 +4,7 @@ import difflib
 
 import numpy as np
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.names import marker_key
 from p300sda.recordings.recording import Markers, Recording, Values
@@ -43,6 +43,15 @@ def require_no_high_bits(markers: Markers, names: tuple[str, ...], mask: int | N
                 f"the trigger value {hidden[0]} looks like {hidden[0] & 255} with high bits set. Set "
                 '"events: mask" in the manifest: 255 to clear those bits, 0xFFFFFF if it is another marker.'
             )
+
+
+def require_separate_pulses(markers: Markers, labels: Integers) -> None:
+    """A channel that only switches between the two classes shows no onset for a repeat of either."""
+    if markers.is_held and len(labels) > 3 and (labels >= 0).all() and len(np.unique(markers.names)) == 2:
+        raise InputError(
+            "the trigger holds each class until the other comes, so flashes in a row cannot be told apart. "
+            'Give the onsets as "events: source" and this trigger as "events: labels" in the manifest.'
+        )
 
 
 def require_same_clock(positions: Floats, recording: Recording) -> None:

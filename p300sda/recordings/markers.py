@@ -12,7 +12,7 @@ from p300sda.errors import InputError
 from p300sda.recordings import limits
 from p300sda.recordings.channels import digital_rows
 from p300sda.recordings.clock import positions_at
-from p300sda.recordings.names import marker_key, natural_key
+from p300sda.recordings.names import natural_key
 from p300sda.recordings.recording import Markers, Recording, Values, find_name
 from p300sda.recordings.schema import Events
 from p300sda.recordings.triggers import trigger_markers
@@ -33,7 +33,7 @@ def candidate_sources(
         if (name := find_name(events.source, list(tables))) is not None:
             yield name, tables[name]
         elif (values := recording.values_of(events.source)) is not None and not events_path:
-            yield events.source, _from_values(events.source, values, recording, events)
+            yield events.source, _from_values(values, recording, events)
         else:
             found = [*tables] if events_path else [*tables, *recording.series, *recording.names]
             where = f" in {events_path.name}" if events_path else ""
@@ -50,35 +50,20 @@ def candidate_sources(
         for name in dict.fromkeys(likely):
             values = recording.values_of(name)
             assert values is not None
-            markers = _from_values(name, values, recording, events)
+            markers = _from_values(values, recording, events)
             is_clock = len(markers.names) > 8 and np.mean(markers.names[1:] > markers.names[:-1]) > 0.98
             if not is_clock:
                 yield name, markers
 
 
-def _from_values(name: str, values: Values, recording: Recording, events: Events) -> Markers:
+def _from_values(values: Values, recording: Recording, events: Events) -> Markers:
     if recording.is_epoched:
         return Markers(np.arange(len(values), dtype=float), values)
     min_samples = None if events.min_duration_s is None else events.min_duration_s * recording.rate
-    markers, glitches = trigger_markers(values, events.mask or recording.trigger_mask, min_samples)
+    markers = trigger_markers(values, events.mask or recording.trigger_mask, min_samples)
     if events.source:
         limits.require(len(markers.positions), limits.MARKERS, "markers")
-    if _is_held(values, markers, events):
-        raise InputError(
-            f'"{name}" holds each of its two values until the other comes, so flashes of one class in a row '
-            'cannot be told apart. Give the onsets as "events: source" and this as "events: labels" in the '
-            "manifest."
-        )
-    return Markers(markers.positions, markers.names, is_trigger=True, glitches=glitches)
-
-
-def _is_held(values: Values, markers: Markers, events: Events) -> bool:
-    """Whether a channel only ever switches between the target's value and the non-target's."""
-    classes = set(map(marker_key, events.target + events.nontarget))
-    if values.dtype.kind not in "iuf" or len(markers.names) < 4 or len(classes) != 2 or events.labels:
-        return False
-    between = values[int(markers.positions[0]) : int(markers.positions[-1])]
-    return set(map(marker_key, np.unique(markers.names))) == classes and bool((np.abs(between) > 0.5).all())
+    return markers
 
 
 def counted(markers: Markers) -> dict[str, int]:

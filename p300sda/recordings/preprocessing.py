@@ -38,7 +38,7 @@ class Preprocessing(Settings):
         if self.n_times < 1:
             raise ValueError(f"tmin_s ({self.tmin_s:g}) must be below tmax_s ({self.tmax_s:g})")
         limits.require(self.n_times, limits.FEATURES, "samples in an epoch")
-        if self.baseline_s and not -60 <= self.baseline_s[0] < self.baseline_s[1] <= 60:
+        if self.baseline_s and not -60 <= self.baseline_s[0] < self.baseline_s[1] - 1e-6 <= 60:
             raise ValueError("baseline_s is [start, end] in seconds from the flash, such as [-0.2, 0]")
         if self.reference == ():
             raise ValueError('reference is "average" or a list of channels')

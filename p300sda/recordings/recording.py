@@ -25,6 +25,7 @@ class Markers:
     names: Values  # text or numbers
     columns: Mapping[str, Values] = field(default_factory=dict)  # more values for each marker
     is_trigger: bool = False
+    is_held: bool = False  # the trigger never returns to zero between them
     glitches: int = 0  # trigger codes left out as too short
 
 

@@ -85,7 +85,7 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         cut = cut_continuous(recording, needed, flashes.positions, settings)
         onsets_s = _elapsed_s(flashes.positions, recording)
     data, swings = cut.data[:, : len(rows)], cut.swings[: len(rows)]
-    if settings.reference:
+    if settings.reference and swings.any():
         # A flat channel is no part of the average, and stays flat.
         against = [needed.index(row) for row in reference] or np.flatnonzero(swings > 0).tolist()
         data = data - cut.data[:, against].mean(axis=1, keepdims=True) * (swings > 0)[:, None]

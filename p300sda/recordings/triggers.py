@@ -8,15 +8,15 @@ from p300sda.recordings.recording import Markers, Values
 _LONG_PULSE = 3  # samples
 
 
-def trigger_markers(values: Values, mask: int | None, min_samples: float | None) -> tuple[Markers, int]:
-    """A marker wherever the channel takes a new value other than zero, and the number of glitches left out.
+def trigger_markers(values: Values, mask: int | None, min_samples: float | None) -> Markers:
+    """A marker wherever the channel takes a new value other than zero.
 
     Text columns mark each cell that is not empty and differs from the one above.
     """
     if values.dtype.kind not in "biuf":
         starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
         starts = starts[~np.isin(values[starts], ("", "0"))]
-        return Markers(starts.astype(float), values[starts].astype(str)), 0
+        return Markers(starts.astype(float), values[starts].astype(str))
     if values.dtype.kind == "f":
         values = np.where(np.abs(values) < 2.0**62, np.rint(values), 0)  # an empty cell is NaN
     starts = _changes(values)
@@ -31,7 +31,13 @@ def trigger_markers(values: Values, mask: int | None, min_samples: float | None)
     leads_in = np.flatnonzero(glitch[:-1] & ~glitch[1:] & (codes[1:] != 0))
     starts[leads_in + 1] = starts[leads_in]
     starts, codes = _merged(starts[~glitch], codes[~glitch])
-    return Markers(starts[codes != 0].astype(float), codes[codes != 0]), int(glitch.sum())
+    return Markers(
+        starts[codes != 0].astype(float),
+        codes[codes != 0],
+        is_trigger=True,
+        is_held=bool(codes[1:-1].all()),
+        glitches=int(glitch.sum()),
+    )
 
 
 def _changes(values: Values) -> Integers:

@@ -26,7 +26,7 @@ SIDE_FILE = EVENTS | {"file": "{recording}_events.csv"}
 
 
 def onsets_and_codes(values, mask=None, min_samples=None):
-    markers, _ = trigger_markers(np.array(values), mask, min_samples)
+    markers = trigger_markers(np.array(values), mask, min_samples)
     return list(zip(markers.positions.tolist(), markers.names.tolist(), strict=True))
 
 

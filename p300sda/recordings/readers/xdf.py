@@ -56,7 +56,7 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
                 stream["time_stamps"],
             )
             if _nominal_hz(stream):  # sampled like a trigger channel
-                markers = trigger_markers(values, reading.events.mask, None)[0]
+                markers = trigger_markers(values, reading.events.mask, None)
                 values, stamps_s = markers.names, stamps_s[markers.positions.astype(int)]
             name = _field(stream["info"], "name")
             name += f" {stream['info']['stream_id']}" if name in recording.annotations else ""
