@@ -109,8 +109,11 @@ def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: 
 
 def _wanted(events: Events) -> tuple[str, ...]:
     """The marker names that the manifest expects in the source."""
-    codes = events.codes if isinstance(events.codes, tuple) else ()
-    return (*events.flash, *codes, *(() if events.labels else events.target + events.nontarget))
+    return (
+        *events.flash,
+        *events.code_by_marker,
+        *(() if events.labels else events.target + events.nontarget),
+    )
 
 
 def _matching_source(sources: dict[str, Markers], events: Events) -> str:
@@ -183,8 +186,8 @@ def _values_at(name: str, markers: Markers, recording: Recording) -> Values | No
 
 def _marker_codes(markers: Markers, events: Events, recording: Recording) -> Integers:
     if not isinstance(events.codes, str):
-        index = _index_in(markers.names, events.codes or ())
-        return np.where(index < 0, UNKNOWN, index + 1)
+        index = _index_in(markers.names, tuple(events.code_by_marker))
+        return np.array([*events.code_by_marker.values(), UNKNOWN])[index]
     advice = 'Set "events: codes" in the manifest.'
     if (values := _values_at(events.codes, markers, recording)) is None:
         found = listed([*markers.columns] or [*recording.series, *recording.names])

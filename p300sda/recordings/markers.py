@@ -13,7 +13,7 @@ from p300sda.recordings import limits
 from p300sda.recordings.channels import digital_rows
 from p300sda.recordings.clock import positions_at
 from p300sda.recordings.names import natural_key
-from p300sda.recordings.recording import Markers, Recording, Values, find_name
+from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
 from p300sda.recordings.schema import Events
 from p300sda.recordings.triggers import trigger_markers
 from p300sda.recordings.yaml_settings import listed
@@ -143,8 +143,22 @@ def _side_file(path: Path, events: Events, recording: Recording) -> dict[str, Ma
     except InputError as error:
         raise InputError(f"event file {path.name}: {error}") from None
     values = {name: table.values(name) for name in columns if name != onset}
+    if not recording.is_epoched:
+        durations = values.get(find_name("duration", columns) or "", positions * 0)
+        take_listed_faults(recording, positions, values, durations)
     likely = [name for name in values if not _ONSET_NAME.search(name) and name.lower() != "duration"]
     return {name: Markers(positions, values[name], values) for name in (values if events.source else likely)}
+
+
+def take_listed_faults(
+    recording: Recording, positions: Floats, columns: dict[str, Values], durations: Values
+) -> None:
+    """A list of events may mark breaks and bad spans, in the column that names each event's kind."""
+    durations_s = durations if durations.dtype.kind in "iuf" else np.zeros(len(positions))
+    if (kind := first_named(("trial_type", "type", "description", "value"), list(columns))) and columns[
+        kind
+    ].dtype.kind == "U":
+        recording.take_faults(positions, durations_s, columns[kind])
 
 
 def _onset_column(columns: list[str]) -> str | None:

@@ -1,5 +1,6 @@
 """What every reader returns: one file's content, before the manifest's choices are applied."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,13 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Booleans, Floats
 from p300sda.errors import InputError
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import Speller
 from p300sda.recordings.yaml_settings import listed
 
 Values = NDArray[Any]
+
+_BREAK = re.compile(r"(edge|(bad )?boundary|new segment)(/| boundary|$)", re.IGNORECASE)
+_BAD_SPAN = re.compile(r"bad(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,20 @@ class Recording:
         if self.rate_hz is None:
             raise InputError('the file does not state its sampling rate. Set "rate_hz" in the manifest.')
         return self.rate_hz
+
+    def take_faults(self, positions: Floats, durations_s: Floats, names: Values) -> Booleans:
+        """Note the breaks and bad spans among some markers, and return which markers are neither."""
+        distinct = np.unique(names).astype(str)
+        is_break = np.isin(names, list(filter(_BREAK.match, distinct)))
+        is_bad = np.isin(names, list(filter(_BAD_SPAN.match, distinct))) & ~is_break
+        self.breaks += np.ceil(positions[is_break] - 0.01).astype(int).tolist()
+        for start, duration_s in zip(
+            positions[is_bad], np.nan_to_num(durations_s[is_bad], posinf=1e9), strict=True
+        ):
+            self.bad_spans.append(
+                (round(start), max(round(start) + 1, round(start + duration_s * self.rate)))
+            )
+        return ~(is_break | is_bad)
 
     def values_of(self, name: str) -> Values | None:
         """A series or a channel, by name."""

@@ -40,12 +40,17 @@ class Events(Settings):
     nontarget: Names = ()
     flash: Names = ()
     labels: str | None = None
-    codes: str | tuple[str, ...] | None = None
+    codes: str | tuple[Names, ...] | None = None  # a source of numbers, or the markers of each code
     file: str | None = None
     onset: str | None = None
     onset_unit: Literal["s", "ms", "samples", "samples-from-1"] | None = None
     mask: int | None = Field(default=None, gt=0, lt=2**62)
     min_duration_s: float | None = Field(default=None, ge=0)
+
+    @property
+    def code_by_marker(self) -> dict[str, int]:
+        by_code = self.codes if isinstance(self.codes, tuple) else ()
+        return {name: code for code, names in enumerate(by_code, 1) for name in names}
 
     @field_validator("file")
     @classmethod

@@ -98,9 +98,10 @@ def subject_from_files(
         settings | ({"channels": channels} if channels else {}), SubjectEntry, "the model"
     )
     events = entry.events
-    if isinstance(events.codes, tuple) and set(map(marker_key, events.target)) & set(
-        map(marker_key, events.codes)
-    ):
+    by_code = (
+        [set(map(marker_key, names)) for names in events.codes] if isinstance(events.codes, tuple) else []
+    )
+    if any(markers <= set(map(marker_key, events.target)) for markers in by_code):
         # The target was the item chosen in training, which says nothing about a new recording.
         entry = entry.model_copy(update={"events": events.model_copy(update={"target": (), "nontarget": ()})})
     runs = [_new_run(Path(path), str(number), entry) for number, path in enumerate(paths, 1)]

@@ -74,6 +74,15 @@ def test_event_files_in_a_folder_of_their_own_are_found(tmp_path):
     assert_is_the_simulated(load_trials(second))
 
 
+def test_responses_among_the_markers_are_not_guessed_to_be_flashes(tmp_path):
+    raw = raw_of(RUN)
+    raw.annotations.append(RUN.onsets[RUN.labels == 1] / 256 + 0.4, 0, "9")
+    save_fif(tmp_path / "s.fif", raw)
+    draft = draft_manifest(tmp_path)
+    assert "nontarget: []  # FILL IN" in draft
+    assert "codes:" not in draft
+
+
 def test_a_bids_folder_is_recognised(tmp_path):
     write_bids(tmp_path / "study")
     subjects = load_manifest(write_manifest(tmp_path / "study", tmp_path / "elsewhere.yaml")).subjects()

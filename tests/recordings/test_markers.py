@@ -192,6 +192,27 @@ def test_labels_and_codes_on_markers_of_their_own(tmp_path, shift_s):
     assert trials.flashes["code"].tolist() == RUN.codes.tolist()
 
 
+def test_markers_that_carry_both_the_code_and_the_label(tmp_path):
+    trigger = np.zeros(RUN.signal.shape[1])
+    trigger[RUN.onsets] = RUN.codes + 100 * RUN.labels
+    save_mat(tmp_path / "s.mat", trig=trigger)
+    events = {"target": list(range(101, 113)), "codes": [[code, code + 100] for code in range(1, 13)]}
+    trials = load(tmp_path, "s.mat", events=events)
+    assert_is_the_simulated(trials)
+    assert trials.flashes["code"].tolist() == RUN.codes.tolist()
+
+
+def test_an_event_file_can_mark_breaks_and_bad_spans(tmp_path):
+    save_mat(tmp_path / "s.mat", trig=None)
+    rows = [(onset, 0, label + 1) for onset, label in zip(SECONDS, RUN.labels, strict=True)]
+    rows += [(SECONDS[10], 0, "boundary"), (SECONDS[30], 0.2, "BAD_blink"), (SECONDS[40], 0, "badge")]
+    pd.DataFrame(rows, columns=["onset", "duration", "trial_type"]).to_csv(
+        tmp_path / "s_events.csv", index=False
+    )
+    accounting = load(tmp_path, "s.mat", events=SIDE_FILE).accounting
+    assert accounting[["found", "dropped_break", "dropped_bad_span"]].values.tolist() == [[48, 5, 7]]
+
+
 def test_one_item_per_flash_with_a_target_for_each_subject(tmp_path):
     trigger = np.zeros(RUN.signal.shape[1])
     trigger[RUN.onsets] = RUN.codes

@@ -21,8 +21,6 @@ from p300sda.recordings.recording import Markers, Recording, Values
 from p300sda.recordings.schema import Reading
 from p300sda.recordings.subject import companions
 
-_BREAK = re.compile(r"edge|boundary|bad boundary|new segment", re.IGNORECASE)
-_BAD_SPAN = re.compile(r"bad", re.IGNORECASE)
 _VMRK_POSITION = re.compile(rb"(?m)^Mk[0-9]+=[^,\n]*,[^,\n]*, *([0-9]{1,18})")
 _BIOSEMI_TRIGGER_BITS = 0xFFFF  # the bits above tell the amplifier's status
 
@@ -63,14 +61,7 @@ def _annotate(recording: Recording, onsets_s: Floats, durations_s: Floats, descr
     names = np.array([name[:200] for name in descriptions.tolist()], dtype=str)
     stamps_s, rate_hz = recording.stamps_s, recording.rate
     positions = onsets_s * rate_hz if stamps_s is None else positions_at(onsets_s, stamps_s, rate_hz)
-    distinct = np.unique(names)
-    is_break = np.isin(names, list(filter(_BREAK.match, distinct)))
-    is_bad = np.isin(names, list(filter(_BAD_SPAN.match, distinct))) & ~is_break
-    recording.breaks += np.ceil(positions[is_break] - 0.01).astype(int).tolist()
-    starts = np.rint(positions[is_bad]).astype(int)
-    stops = np.maximum(np.rint(positions + durations_s * rate_hz)[is_bad].astype(int), starts + 1)
-    recording.bad_spans += zip(starts.tolist(), stops.tolist(), strict=True)
-    if (is_marker := ~(is_break | is_bad)).any():
+    if (is_marker := recording.take_faults(positions, durations_s, names)).any():
         recording.annotations = {"annotations": Markers(positions[is_marker], names[is_marker])}
 
 
