@@ -65,8 +65,8 @@ def guess_events(found: dict[str, Counter[str]]) -> tuple[list[str], list[str]]:
     source = max(found, key=lambda name: (len(_common(found[name])) > 2, found[name].total()))
     items = sorted(_common(found[source]), key=natural_key)
     lines = [f"source: {text(source)}"]
-    counts = [found[source][name] for name in items]
-    if len(items) > 3 and max(counts) <= 5 * min(counts):
+    times = [found[source][name] for name in items]
+    if len(items) > 3 and max(times) <= 5 * min(times):
         lines.append(f"codes: {quoted(items)}  # GUESS: each marks a flash of one item")
         return [*lines, "target: []  # FILL IN: the item attended to. The others are then non-targets"], items
     return [*lines, "target: []  # FILL IN", "nontarget: []  # FILL IN"], []

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
 def channel_key(name: str) -> str:
@@ -20,10 +21,11 @@ def marker_key(name: object) -> str:
     return str(int(number[1])) if number else text
 
 
-def natural_key(name: str) -> list[tuple[int, int, str]]:
+@lru_cache(maxsize=4096)
+def natural_key(name: str) -> tuple[tuple[int, int, str], ...]:
     """Sorts run2 before run10."""
     parts = re.split(r"([0-9]{1,18})", name)
-    return [(0, int(part), "") if odd % 2 else (1, 0, part.casefold()) for odd, part in enumerate(parts)]
+    return tuple((0, int(part), "") if odd % 2 else (1, 0, part.casefold()) for odd, part in enumerate(parts))
 
 
 def microvolts_in(unit: str) -> float | None:

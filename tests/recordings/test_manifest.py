@@ -2,6 +2,8 @@ import hashlib
 import http.server
 import json
 import pickle
+import re
+import textwrap
 import threading
 from functools import partial
 
@@ -10,8 +12,9 @@ import pandas as pd
 import pytest
 
 from p300sda.errors import InputError
-from p300sda.recordings import load_manifest, load_trials, subject_from_files
-from p300sda.recordings.yaml_settings import read_yaml
+from p300sda.recordings import load_manifest, load_trials, schema, subject_from_files
+from p300sda.recordings.yaml_settings import Settings, read_yaml
+from tests.conftest import ROOT
 from tests.recordings.lab import (
     EVENTS,
     assert_is_the_simulated,
@@ -166,6 +169,19 @@ def test_all_faults_are_listed_at_once(tmp_path):
             tmp_path, "datasets: {a: {files: x, rate_hz: fast}, b: {files: x, unit: kg, sginal: y}}"
         )
     assert len(str(caught.value).splitlines()) == 3
+
+
+def test_the_manual_describes_every_key_and_its_examples_are_valid(tmp_path):
+    page = (ROOT / "docs/manifest.md").read_text(encoding="utf-8")
+    blocks = [
+        value for value in vars(schema).values() if isinstance(value, type) and issubclass(value, Settings)
+    ]
+    assert [key for block in blocks for key in block.model_fields if f"`{key}`" not in page] == []
+    whole, *parts = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    for part in parts:
+        text = "datasets:\n  mylab:\n    files: x\n" + textwrap.indent(part, "    ")
+        assert manifest_from(tmp_path, text).datasets["mylab"].events.model_fields_set
+    assert list(manifest_from(tmp_path, whole).datasets) == ["mylab"]
 
 
 def test_plain_values(tmp_path):

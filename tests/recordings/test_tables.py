@@ -31,6 +31,7 @@ def quoted(text, change=str):
 
 SAME = {
     "semicolons": lambda text: text.replace(",", ";"),
+    "bars": lambda text: "// note\n" + text.replace(",", "|"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": lambda text: text.replace(",", "\t").replace(".", ","),
     "quoted decimal commas": lambda text: quoted(text, lambda cell: cell.replace(".", ",")),
@@ -115,6 +116,16 @@ def test_no_header_text_markers_dates_and_a_rate_in_the_title(tmp_path):
         tmp_path / "s.csv", index=False
     )
     assert_is_the_simulated(load(tmp_path, "s.csv", events={"target": "yes", "nontarget": "no"}), atol=1e-3)
+
+
+def test_times_of_day_and_a_repeated_header(tmp_path):
+    clock = (pd.Timestamp("2020-01-01 09:59:50") + pd.to_timedelta(FRAME["time"], "s")).dt.strftime(
+        "%H:%M:%S.%f"
+    )
+    FRAME.assign(time=clock).to_csv(tmp_path / "s.csv", index=False)
+    assert_is_the_simulated(load(tmp_path, "s.csv"), atol=1e-3)
+    (tmp_path / "s.csv").write_text(inserted(RECORDING, RUN.onsets[30] + 1, RECORDING.partition("\n")[0]))
+    assert load(tmp_path, "s.csv").accounting["dropped_break"].item() == 5
 
 
 def test_rounded_and_bunched_stamps_are_no_dropouts_but_lost_rows_are(tmp_path):
