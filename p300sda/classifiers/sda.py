@@ -105,7 +105,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         self.converged_ = not any(solution.fell_back for solution in fits)
         if not self.converged_:
             message = f'the "{self.selection}" rule has no solution for these trials, so GCV chose instead'
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
         beta = np.array([(1 + solution.at("lambda2")) * solution.coef for solution in fits])
         self._describe(training, fits, beta)
@@ -225,6 +225,6 @@ class GSDA(SDA):
     def _weights(self, training: TrainingSet) -> tuple[Floats, Floats]:
         return penalty_weights(kl_divergence(training)[standardised(training).varying])
 
-    def _learn(self, training: TrainingSet) -> Scorer:
+    def _describe(self, training: TrainingSet, fits: list[Solution], beta: Floats) -> None:
+        super()._describe(training, fits, beta)
         self.divergence_ = kl_divergence(training)
-        return super()._learn(training)
