@@ -1,4 +1,4 @@
-"""AutoSDA against the baselines: every figure in docs/autosda.md. It takes about 6 minutes on two cores."""
+"""AutoSDA against the baselines: every figure in docs/autosda.md. It takes 13 minutes of CPU time."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace

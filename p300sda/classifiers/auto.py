@@ -35,7 +35,7 @@ class AutoSDA(Classifier):
     `prior`, from `fit_prior`, brings what other subjects with the same channels and times have shown.
 
     After a fit, `coef_` and `intercept_` give the log-odds of a trial of median power, `layout_` is the
-    (channels, times) that trials were read as, and `response_` is the difference between the classes, whitened.
+    (channels, times) that trials were read as, and `response_` is the whitened difference of the classes.
     """
 
     def __init__(self, prior: Prior | None = None) -> None:
@@ -50,7 +50,8 @@ class AutoSDA(Classifier):
         dense, covariance = noise.weights_for(response.mean), noise.covariance()
         difference = covariance @ dense
         weights = _sparse(covariance, difference, dense, response.uncertainty)
-        return _calibrated(training, noise, weights, weights @ difference, weights @ covariance @ weights)
+        gap, variance = float(weights @ difference), float(weights @ covariance @ weights)
+        return _calibrated(training, noise, weights, gap, variance)
 
     def _layout(self, training: TrainingSet) -> tuple[int, int]:
         if self.prior is None:
@@ -68,7 +69,7 @@ class AutoSDA(Classifier):
 
 def _sparse(covariance: Floats, difference: Floats, dense: Floats, uncertainty: float) -> Floats:
     """The adaptive lasso's first solution b with (b - dense)' covariance (b - dense) within the tolerance."""
-    total = dense @ difference
+    total = float(dense @ difference)
     if not total > 0:
         return np.zeros_like(dense)
     allowed = _TOLERANCE * min(uncertainty, total)

@@ -1,4 +1,4 @@
-"""AutoSDA's model of the background EEG: heavy-tailed, nearly separable in space and time, nearly stationary."""
+"""AutoSDA's model of background EEG: heavy-tailed, nearly separable in space and time, nearly stationary."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Noise:
     centre: Floats  # (channels, times)
     median_power: float  # after both whiteners
     class_weights: Floats  # the sum of each class's trial weights
-    remaining: Floats  # the within-class covariance after both whiteners, time after time (not channel after channel)
+    remaining: Floats  # the within-class covariance after both whiteners, ordered time after time
     factor: Floats  # its Cholesky factor
     difference: Floats  # white, (channels, times): the second class's mean less the first's
 
@@ -99,7 +99,7 @@ def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     remaining = _structured(sample, n, channels, level)
     # Taken time after time, the factor is a causal filter: the response keeps its place and its shape.
     remaining = remaining.reshape(*shape, *shape).transpose(1, 0, 3, 2).reshape(remaining.shape)
-    factor = np.linalg.cholesky(remaining)
+    factor = np.linalg.cholesky(remaining).astype(np.float64, copy=False)
     difference = (means[1] - means[0]).reshape(shape).T.ravel()
     difference = (
         solve_triangular(factor, difference, lower=True, check_finite=False).reshape(times, channels).T
@@ -136,7 +136,7 @@ def _median_power(powers: Floats) -> float:
 
 
 def _structured(sample: Floats, n: int, channels: int, level: float) -> Floats:
-    """Mix the sample covariance with its stationary part and the identity, as far as `n` trials support each."""
+    """Mix the sample covariance with its stationary part and the identity, as far as `n` trials allow."""
     size = len(sample)
     free = n / (n + _TRIALS_PER_DIMENSION * size)
     stationary = (1 - free) * n / (n + _TRIALS_PER_DIMENSION * channels)

@@ -36,16 +36,22 @@ class Prior:
 def fit_prior(subjects: Iterable[tuple[ArrayLike, ArrayLike]]) -> Prior:
     """A prior for `AutoSDA`, from each subject's (X, y), taken one at a time.
 
-    All need the same channels and times, in the same order, and the same labels: the greater one is the target.
+    All need the same channels and times, in the same order. The greater label is the target's.
     """
     summaries: list[Prior] = []
+    channels = None
     for number, (X, y) in enumerate(subjects, 1):
         try:
-            if summaries and np.shape(X)[1:] == summaries[0].coefs.shape[1:]:
-                X = np.reshape(X, (-1, *summaries[0].trial_shape))  # flat rows are all read in one way
-            summaries.append(_summary(AutoSDA().fit(X, y)))
+            model = AutoSDA().fit(X, y)
         except ValueError as error:
             raise InputError(f"subject {number} of the prior: {error}") from error
+        channels = channels or model.channels_
+        if model.channels_ not in (None, channels):
+            raise InputError(f"subject {number} of the prior has channels {model.channels_}, not {channels}")
+        first = summaries[0] if summaries else _summary(model)
+        if model.trial_shape_ == first.coefs.shape[1:] and model.layout_ != first.trial_shape:
+            model.fit(np.reshape(X, (-1, *first.trial_shape)), y)  # flat rows are all read in one way
+        summaries.append(_summary(model))
     return pool_subjects(summaries)
 
 
@@ -59,7 +65,7 @@ def pool_subjects(subjects: Sequence[Prior]) -> Prior:
         raise InputError("a prior needs at least one other subject")
     if len(shapes := {subject.trial_shape for subject in subjects}) > 1:
         raise InputError(
-            f"a prior's subjects need the same channels and times, but their trials have shapes {sorted(shapes)}"
+            f"a prior's subjects need the same channels and times; their trials have shapes {sorted(shapes)}"
         )
     return Prior(
         np.concatenate([subject.responses for subject in subjects]),

@@ -9,7 +9,7 @@ from p300sda.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Log-odds of the second class or, with more than two classes, a log-probability (plus a constant) of each.
+    """Log-odds of the second class or, with more than two, each class's log-probability plus a constant.
 
     With the optional fields, `coef` and `intercept` are those for a trial of median power. A noisier trial's
     log-odds are drawn towards `base_log_odds`, and a quieter trial's pushed away from it.

@@ -1,3 +1,4 @@
+import mne
 import numpy as np
 import pytest
 from hypothesis import given
@@ -208,6 +209,23 @@ def test_faults_in_a_prior_are_named(prior):
         fit_prior([(X, y), (X, 0 * y)])
     with pytest.raises(InputError, match="at least one"):
         fit_prior([])
+
+
+def test_a_priors_epochs_must_have_their_channels_in_one_order():
+    X, y = simulated(50)
+    first, second = (
+        mne.EpochsArray(X, mne.create_info(list(names), 32, "eeg"), verbose="error")
+        for names in ("abcde", "bacde")
+    )
+    assert fit_prior([(first, y), (first, y)]).responses.shape == (2, 5, 16)
+    with pytest.raises(InputError, match="subject 2 of the prior has channels"):
+        fit_prior([(first, y), (second, y)])
+
+
+def test_a_prior_reads_all_flat_rows_as_it_reads_the_first():
+    (X, y), (other, _) = simulated(), simulated(channels=8, times=10)
+    prior = fit_prior([(X.reshape(-1, 80), y), (other.reshape(-1, 80), y)])
+    assert prior.responses.shape == (2, 5, 16)
 
 
 def test_spells_the_competitions_unlabelled_word_from_64_channels(real_data):
