@@ -21,6 +21,7 @@ class Cost:
     wall_s: float
     cpu_s: float
     peak_mb: float  # of the largest process
+    printed: str
 
     @property
     def cells(self):
@@ -35,16 +36,16 @@ def measure(*arguments, **environment):
     started = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         env=os.environ | {name: str(value) for name, value in environment.items()},
     )
-    messages = process.stderr.read().decode()
+    printed = process.stdout.read().decode()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"{arguments} failed:\n{messages}")
+        sys.exit(f"{arguments} failed:\n{printed}")
     peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb, printed)
 
 
 def p300sda(*arguments, **environment):

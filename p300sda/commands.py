@@ -13,6 +13,7 @@ import p300sda
 from p300sda import recordings, study
 from p300sda import report as reporting
 from p300sda.errors import InputError
+from p300sda.recordings.manifest import MANIFEST_NAME
 
 DEMO_SUBJECTS = 4
 
@@ -119,7 +120,9 @@ def predict(
     out: Path | None,
 ) -> bool:
     loaded = study.load_model(model)
-    if len(files) == 1 and files[0].suffix.lower() in (".yaml", ".yml"):
+    if len(files) == 1 and (
+        files[0].suffix.lower() in (".yaml", ".yml") or (files[0] / MANIFEST_NAME).is_file()
+    ):
         from p300sda.api import select_subject
 
         prediction = loaded.predict(select_subject(files[0], dataset, subject, data_dir)[1])
@@ -140,7 +143,7 @@ def predict(
         _say(f"Note: {note}")
     _say(
         f"Scored {len(prediction.flashes)} flashes."
-        + (f" AUC: {prediction.auc:.3f}" if prediction.auc else "")
+        + (f" AUC: {prediction.auc:.3f}" if prediction.auc is not None else "")
     )
     if prediction.text:
         _say(f"Text: {prediction.text}")

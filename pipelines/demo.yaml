@@ -3,4 +3,5 @@ description: The paper's five methods and AutoSDA, with letter decoding and a le
 methods: [sda, gsda, gsda_bm, gsda_bmstop, gsda_stop, autosda]
 
 evaluation:
+  folds: 5
   learning_curve: [360, 1080]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from p300sda.errors import InputError
+from p300sda.recordings import Subject
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import Trials
 
@@ -48,3 +49,8 @@ class Layout:
 
 def _span(times_s: Any) -> str:
     return f"{len(times_s)} samples from {times_s[0]:.3f} to {times_s[-1]:.3f} s"
+
+
+def reading_only(subject: Subject, channels: Sequence[str]) -> Subject:
+    """The subject with just these channels, so that an average reference is over them too."""
+    return replace(subject, entry=subject.entry.model_copy(update={"channels": tuple(channels)}))

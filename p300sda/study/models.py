@@ -17,7 +17,7 @@ from p300sda.recordings import Preprocessing, Subject, Trials, load_trials, subj
 from p300sda.recordings.trials import TARGET, UNLABELLED
 from p300sda.recordings.yaml_settings import validate_settings
 from p300sda.study.artefacts import clipped
-from p300sda.study.channels import Layout
+from p300sda.study.channels import Layout, reading_only
 from p300sda.study.decoding import DECODERS, Calibration, find_letters, letter_row, stopping_point
 from p300sda.study.fingerprints import recording_digests
 from p300sda.study.statistics import auc
@@ -94,14 +94,16 @@ class Model:
     def predict(self, recording: Subject | str | Path | Sequence[str | Path]) -> Prediction:
         """Score and spell a manifest's subject, or files that are read as the training files were."""
         if isinstance(recording, Subject):
-            subject = replace(recording, for_prediction=True)
+            subject, advice = replace(recording, for_prediction=True), ""
         else:
             paths = [recording] if isinstance(recording, str | Path) else recording
-            subject = subject_from_files(
-                [Path(path) for path in paths], self.reading, name=self.info["subject"]
-            )
-        subject = replace(subject, entry=subject.entry.model_copy(update={"channels": self.layout.channels}))
-        trials = self.layout.applied_to(load_trials(subject, self.preprocessing), "the model")
+            subject = subject_from_files([Path(path) for path in paths], self.reading)
+            advice = "\nFiles are read as the training files were, unless a manifest is given for them."
+        try:
+            trials = load_trials(reading_only(subject, self.layout.channels), self.preprocessing)
+        except InputError as error:
+            raise InputError(f"{str(error).removeprefix('subject new, ')}{advice}") from error
+        trials = self.layout.applied_to(trials, "the model")
         notes = [*trials.notes, *self._amplitude_notes(trials)]
         if dropped := int(trials.accounting["found"].sum() - trials.accounting["used"].sum()):
             notes.append(f"{dropped} flashes were dropped, near an end or a fault of the recording")
@@ -177,7 +179,7 @@ def load_model(path: str | Path) -> Model:
             amplitude=float(header["amplitude"]),
             reading=dict(header["reading"]),
             confidence=float(header["confidence"]),
-            info={"subject": str(header["info"]["subject"]), "files": []} | header["info"],
+            info={"files": []} | header["info"],
         )
         # Arrays that do not fit each other fail here, and not halfway through a recording.
         trial = np.ones((1, len(model.layout.channels), len(model.layout.times_s)))

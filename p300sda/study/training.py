@@ -9,7 +9,7 @@ import numpy as np
 from p300sda.classifiers.scorer import Scorer
 from p300sda.errors import InputError
 from p300sda.recordings import Subject, load_trials
-from p300sda.study.channels import Layout
+from p300sda.study.channels import Layout, reading_only
 from p300sda.study.cohort import Cohort
 from p300sda.study.decoding import calibrate
 from p300sda.study.evaluation import CrossValidation, Design
@@ -29,7 +29,9 @@ def train_model(
     subject: Subject, pipeline: Pipeline, method: Method, lender: Cohort | SavedPrior | None, map_fits: Mapper
 ) -> Model:
     """The decoder is calibrated on out-of-fold scores, as those of training trials are too good."""
-    trials = load_trials(subject, pipeline.preprocessing)
+    trials = load_trials(
+        reading_only(subject, lender.layout.channels) if lender else subject, pipeline.preprocessing
+    )
     priors = {}
     if lender and method.prior:
         trials = lender.layout.applied_to(trials, lender.owner)
