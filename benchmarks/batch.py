@@ -3,7 +3,7 @@
 python benchmarks/batch.py [speed|growth|wide]
 
 speed: 24 paper-sized subjects. growth: ten times the flashes, and ten times the subjects.
-wide: one subject of 64 channels and 15,300 flashes. Each takes about two minutes.
+wide: one subject of 64 channels and 15,300 flashes. Each takes two to four minutes.
 """
 
 import argparse

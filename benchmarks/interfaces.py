@@ -2,7 +2,7 @@
 
 python benchmarks/interfaces.py [commands|sizes|estimators] [--data-dir DIR]
 
-commands: each command, and a first run that compiles the kernels. With --data-dir, Akimpech and its rerun too.
+commands: each command, and a run that compiles the kernels. With --data-dir, Akimpech and its rerun too.
 sizes: the default run beside the MNE script, from 120 to 37,800 flashes and 3 to 128 channels.
 estimators: one fit beside scikit-learn's shrinkage LDA, at those sizes.
 """
@@ -16,6 +16,7 @@ from processes import COST_COLUMNS, measure, p300sda, simulated_study
 from timing import print_table
 
 SIZES = [(120, 3), (3780, 10), (37800, 10), (1080, 128)]  # flashes, channels
+MOST_PEER_CHANNELS = 64  # beyond, the script takes many minutes
 
 SAVE_TRIALS = """
 import sys, numpy, p300sda
@@ -31,8 +32,8 @@ for _ in range(2):
     print(time.perf_counter() - started)
 """
 ESTIMATORS = {
-    "scikit-learn's shrinkage LDA": "from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as L; "
-    "L(solver='lsqr', shrinkage='auto').fit(X.reshape(len(X), -1), y)",
+    "scikit-learn's shrinkage LDA": "from sklearn.discriminant_analysis import *; "
+    "LinearDiscriminantAnalysis(solver='lsqr', shrinkage='auto').fit(X.reshape(len(X), -1), y)",
     **{f"`{name}()`": f"import p300sda; p300sda.{name}().fit(X, y)" for name in ("SDA", "GSDA", "AutoSDA")},
 }
 
@@ -66,8 +67,8 @@ def sizes(scratch, _):
     rows = []
     for flashes, channels in SIZES:
         study = simulated_study(scratch, 1, flashes, channels)
-        ours, peer = fresh_run(study, "default"), measure(PEER, study)
-        rows.append([f"{flashes:,} x {channels}", *ours.cells, *peer.cells])
+        peer = measure(PEER, study).cells if channels <= MOST_PEER_CHANNELS else ["not run", "", ""]
+        rows.append([f"{flashes:,} x {channels}", *fresh_run(study, "default").cells, *peer])
     print_table(["flashes x channels", *COST_COLUMNS, *(f"script: {name}" for name in COST_COLUMNS)], rows)
 
 

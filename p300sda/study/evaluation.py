@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +11,15 @@ import numpy as np
 from p300sda.arrays import Floats
 from p300sda.recordings.trials import UNLABELLED, Trials
 from p300sda.study.cohort import Pool
-from p300sda.study.decoding import Calibration, Letter, calibrate, find_letters
+from p300sda.study.decoding import Calibration, calibrate
+from p300sda.study.design import Design
 from p300sda.study.fitting import Fitted, Trainer
 from p300sda.study.maps import model_maps
 from p300sda.study.pipeline import Method, Pipeline
-from p300sda.study.speller import Pace, Rows, speller_tables
-from p300sda.study.splits import Split, Timeline, calibration_splits, learning_splits, make_folds
+from p300sda.study.speller import speller_tables
+from p300sda.study.splits import Split, calibration_splits, learning_splits
 from p300sda.study.statistics import auc, auc_interval
-from p300sda.study.storage import Part
+from p300sda.study.storage import Part, Rows
 from p300sda.study.workers import Mapper
 
 if TYPE_CHECKING:
@@ -26,49 +27,6 @@ if TYPE_CHECKING:
 
 INTERVAL_BLOCKS = 10
 FEWEST_INTERVAL_BLOCKS = 5  # with fewer letters than this, blocks cut through letters
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """How a subject is evaluated, whatever the method."""
-
-    timeline: Timeline
-    folds: list[Split]
-    letters: list[tuple[Letter, int | None]]  # with the fold that holds each out; None if it has no labels
-    pace: Pace | None
-    notes: list[str]
-
-    @classmethod
-    def of(cls, trials: Trials, pipeline: Pipeline) -> Design:
-        timeline = Timeline.of(trials, pipeline.preprocessing)
-        folds = make_folds(timeline, pipeline.evaluation)
-        if pipeline.speller is None or not (found := find_letters(trials)):
-            return cls(timeline, folds, [], None, [])
-        tested_in = fold_numbers(folds, len(timeline.labels))
-        letters: list[tuple[Letter, int | None]] = []
-        for letter in found:
-            first, *others = np.unique(tested_in[letter.rows])
-            if not others:
-                letters.append((letter, first - 1 if first else None))
-        notes = []
-        if len(letters) < len(found):
-            notes.append(
-                f"{len(found) - len(letters)} of {len(found)} letters are not decoded: folds divide them"
-            )
-        if unclear := sum(letter.labelled and letter.target is None for letter in found):
-            notes.append(
-                f"the targets of {unclear} of {len(found)} letters fit no single item, and count in no "
-                'accuracy. Check "speller" in the manifest.'
-            )
-        return cls(timeline, folds, letters, Pace.of(trials, found, pipeline.speller), notes)
-
-
-def fold_numbers(folds: Sequence[Split], flashes: int) -> Any:
-    """The fold that tests each flash, from 1, or 0."""
-    numbers = np.zeros(flashes, np.int64)
-    for number, fold in enumerate(folds, 1):
-        numbers[fold.test] = number
-    return numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +40,14 @@ class Tested:
 
 @dataclass(eq=False)
 class CrossValidation:
-    """Methods that see the same trials, and so share their folds' moments."""
+    """Methods with the same trials and prior, which share their folds' moments."""
 
     trials: Trials
     trainer: Trainer
     design: Design
     pipeline: Pipeline
     methods: Sequence[Method]
-    priors: Mapping[str, Prior] = field(default_factory=dict)
+    prior: Prior | None = None
     map_fits: Mapper = map
 
     def __post_init__(self) -> None:
@@ -105,7 +63,7 @@ class CrossValidation:
         return {name: Tested(split, each, each.score(test_trials)) for name, each in self._fit(split).items()}
 
     def _fit(self, split: Split) -> dict[str, Fitted]:
-        return self.trainer.fit(split.train, self.methods, self.priors)
+        return self.trainer.fit(split.train, self.methods, self.prior)
 
     def scores(self, outcomes: Sequence[Tested]) -> Floats:
         """A score for each flash, or NaN where none of the outcomes tested it."""
@@ -146,7 +104,7 @@ class CrossValidation:
         }
         if unsettled := sum(not row.get("converged", True) for row in rows):
             tables["notes"] = [
-                {"note": f"its rule found no settled solution in {unsettled} of {len(rows)} folds"}
+                {"note": f"its rule had no solution in {unsettled} of {len(rows)} folds, so GCV chose"}
             ]
         if calibrations and self.pipeline.speller and design.pace:
             letters = [
@@ -193,21 +151,18 @@ class CrossValidation:
         curves: dict[str, Rows] = {method.name: [] for method in self.methods}
         for size in sorted(set(self.pipeline.evaluation.learning_curve)):
             splits = learning_splits(self.design.timeline, size)
-            for name, outcomes in (self.test(splits) if size else self._test_priors_alone(splits[0])).items():
+            for name, outcomes in (self.test(splits) if size else self._test_prior_alone(splits[0])).items():
                 curves[name] += [
                     {"flashes": size, "placement": placement, "auc": self._auc(outcome)}
                     for placement, outcome in enumerate(outcomes, 1)
                 ]
         return curves
 
-    def _test_priors_alone(self, split: Split) -> dict[str, list[Tested]]:
-        alone = {
-            method.name: Fitted(self.priors[method.prior].scorer) for method in self.methods if method.prior
-        }
-        return {
-            name: [Tested(split, each, each.score(self.trials.data[split.test]))]
-            for name, each in alone.items()
-        }
+    def _test_prior_alone(self, split: Split) -> dict[str, list[Tested]]:
+        if self.prior is None:
+            return {}
+        alone = Tested(split, Fitted(self.prior.scorer), self.prior.scorer(self.trials.data[split.test]))
+        return {method.name: [alone] for method in self.methods}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -220,7 +175,7 @@ class AcrossSubjects(CrossValidation):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._rows = self.pool.rows_without(self.name)
-        self._fitted = self.pool.trainer.fit(self._rows, self.methods, {})
+        self._fitted = self.pool.trainer.fit(self._rows, self.methods)
 
     def _fit(self, split: Split) -> dict[str, Fitted]:
         return self._fitted

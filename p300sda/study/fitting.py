@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -70,10 +70,8 @@ class Trainer:
         limits = winsorising_limits(trials := self.data[rows], self._artefacts.winsorise_percent)
         return TrainingSet.of(clipped(trials, limits), self.whole.pool_labels[rows]), limits
 
-    def fit(
-        self, rows: Integers, methods: Sequence[Method], priors: Mapping[str, Prior]
-    ) -> dict[str, Fitted]:
-        """Each method by name. `priors` is keyed by the methods' `prior` setting."""
+    def fit(self, rows: Integers, methods: Sequence[Method], prior: Prior | None = None) -> dict[str, Fitted]:
+        """Each method by name."""
         training, limits = self.training_set(rows)
         counts = {"n_train": training.n}
         if self._peak_to_peak is not None:
@@ -81,9 +79,9 @@ class Trainer:
         fitted = {}
         for method in methods:
             started = perf_counter()
-            prior = {} if method.prior is None else {"prior": priors[method.prior]}
+            parameters = method.parameters | ({"prior": prior} if prior else {})
             try:
-                model = make_method(method.method, **method.parameters | prior).fit_on(training)
+                model = make_method(method.method, **parameters).fit_on(training)
             except InputError as error:
                 raise InputError(f"method {method.name}: {error}") from error
             columns = counts | {"seconds": perf_counter() - started} | model.summary()
@@ -101,4 +99,4 @@ def check_methods(methods: Sequence[Method]) -> None:
         if unknown := method.parameters.keys() - known:
             takes = ", ".join(sorted(known)) or "none"
             raise InputError(f'method {method.name}: no parameter "{min(unknown)}" (it takes {takes})')
-        trainer.fit(np.arange(len(labels)), [method.model_copy(update={"prior": None})], {})
+        trainer.fit(np.arange(len(labels)), [method])

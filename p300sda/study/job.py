@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,9 +10,11 @@ import numpy as np
 
 from p300sda.recordings import Subject, Trials, load_trials
 from p300sda.recordings.trials import TARGET, UNLABELLED
+from p300sda.recordings.yaml_settings import listed
 from p300sda.study.channels import channel_positions
 from p300sda.study.cohort import Cohort, Pool, gather_trials
-from p300sda.study.evaluation import AcrossSubjects, CrossValidation, Design, fold_numbers
+from p300sda.study.design import Design, fold_numbers
+from p300sda.study.evaluation import AcrossSubjects, CrossValidation
 from p300sda.study.fitting import Trainer
 from p300sda.study.maps import class_maps
 from p300sda.study.pipeline import Method, Pipeline
@@ -51,27 +52,23 @@ def evaluate_subject(shared: Shared, task: tuple[Subject, list[Method]]) -> dict
     parts: dict[str | None, Part] = {None: _describe(recorded, design, trainer)}
 
     # Whatever comes from other subjects brings their channels, in their order.
-    by_channels = defaultdict(list)
-    for method in methods:
-        lender = shared.pool.cohort if shared.pool else shared.priors.get(method.prior or "")
+    for source in dict.fromkeys(method.prior for method in methods):
+        group = [method for method in methods if method.prior == source]
+        lender = shared.pool.cohort if shared.pool else shared.priors.get(source or "")
         trials = recorded if lender is None else lender.layout.applied_to(recorded, lender.owner)
-        by_channels[trials.channels].append((method, lender, trials))
-    for group in by_channels.values():
-        trials = group[0][2]
         own = trainer if trials is recorded else Trainer.of(trials, pipeline.artefacts)
-        common = (trials, own, design, pipeline, [method for method, *_ in group])
         if shared.pool:
-            found = AcrossSubjects(*common, pool=shared.pool, name=subject.name).run()
+            found = AcrossSubjects(
+                trials, own, design, pipeline, group, pool=shared.pool, name=subject.name
+            ).run()
         else:
-            priors = {m.prior: lender.prior_for(subject) for m, lender, _ in group if m.prior and lender}
-            found = CrossValidation(*common, priors, shared.map_fits).run()
-        for method, lender, _ in group:
-            parts[method.name] = _in_recorded_channels(found[method.name], trials, recorded)
+            prior = lender.prior_for(subject) if lender else None
+            found = CrossValidation(trials, own, design, pipeline, group, prior, shared.map_fits).run()
+        for name, part in found.items():
             if isinstance(lender, Cohort) and lender.left_out:
-                note = {
-                    "note": f"it learnt nothing from {', '.join(lender.left_out)}, which could not be used"
-                }
-                found[method.name].header["tables"].setdefault("notes", []).append(note)
+                note = f"it learnt nothing from {listed(list(lender.left_out))}, which could not be used"
+                part.header["tables"].setdefault("notes", []).append({"note": note})
+            parts[name] = _in_recorded_channels(part, trials, recorded)
     return parts
 
 

@@ -15,11 +15,10 @@ from p300sda.arrays import Floats
 from p300sda.recordings.trials import Trials
 from p300sda.study.decoding import Calibration, Letter, letter_row, stopping_point
 from p300sda.study.pipeline import Spelling
+from p300sda.study.storage import Rows
 
 THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.99)
 ASSUMED_PAUSE_S = 5.0  # where no file holds two letters
-
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

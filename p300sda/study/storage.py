@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from p300sda.errors import InputError
 
 Record = TypeVar("Record")
+Rows = list[dict[str, Any]]  # of a table
 
 FORMAT_VERSION = 1
 MAX_ARCHIVE_BYTES = 4 << 30  # a covariance of 20,000 features is smaller

@@ -13,10 +13,9 @@ from p300sda.study.folder import Slot
 from p300sda.study.pipeline import Pipeline
 from p300sda.study.results import TABLES
 from p300sda.study.statistics import holm, paired_test
+from p300sda.study.storage import Rows
 
 SIGNIFICANCE = 0.05
-
-Rows = list[dict[str, Any]]
 
 
 def make_tables(

@@ -12,7 +12,8 @@ from p300sda.recordings import Subject, load_trials
 from p300sda.study.channels import Layout, reading_only
 from p300sda.study.cohort import Cohort
 from p300sda.study.decoding import calibrate
-from p300sda.study.evaluation import CrossValidation, Design
+from p300sda.study.design import Design
+from p300sda.study.evaluation import CrossValidation
 from p300sda.study.fingerprints import recording_digests, versions
 from p300sda.study.fitting import Trainer
 from p300sda.study.models import Model, amplitude_of
@@ -32,17 +33,15 @@ def train_model(
     trials = load_trials(
         reading_only(subject, lender.layout.channels) if lender else subject, pipeline.preprocessing
     )
-    priors = {}
-    if lender and method.prior:
-        trials = lender.layout.applied_to(trials, lender.owner)
-        priors[method.prior] = lender.prior_for(subject)
+    trials = lender.layout.applied_to(trials, lender.owner) if lender else trials
+    prior = lender.prior_for(subject) if lender else None
     spelling = pipeline.speller or Spelling()
     design = Design.of(
         trials, pipeline.model_copy(update={"evaluation": Evaluation(folds=FOLDS), "speller": spelling})
     )
     labels, labelled = design.timeline.labels, design.timeline.labelled
     validation = CrossValidation(
-        trials, Trainer.of(trials, pipeline.artefacts), design, pipeline, [method], priors, map_fits
+        trials, Trainer.of(trials, pipeline.artefacts), design, pipeline, [method], prior, map_fits
     )
     final, *folds = validation.test([Split(labelled, labelled[:1]), *design.folds])[method.name]
     if not isinstance(final.fitted.scorer, Scorer):

@@ -7,7 +7,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from p300sda import InputError, load_manifest, load_pipeline, load_trials
 from p300sda.classifiers.methods import make_method
-from p300sda.study.evaluation import CrossValidation, Design
+from p300sda.study.design import Design
+from p300sda.study.evaluation import CrossValidation
 from p300sda.study.fitting import Trainer
 from p300sda.study.pipeline import Artefacts
 from tests.study.conftest import quick, run, speller_trials

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from p300sda.study.decoding import calibrate, find_letters
-from p300sda.study.evaluation import Design
+from p300sda.study.design import Design
 from p300sda.study.pipeline import Spelling
 from p300sda.study.speller import Pace, bits_per_selection, speller_tables
 from tests.study.conftest import quick, speller_trials
