@@ -32,7 +32,7 @@ def print_costs(costs):
     print_table(["", *COST_COLUMNS, "time ratio", "memory ratio"], rows)
 
 
-def speed(scratch):
+def speed(scratch, _):
     study = simulated_study(scratch, 24)
     jobs = {
         "script: shrinkage LDA": lambda: measure(PEER, study),
@@ -46,14 +46,14 @@ def speed(scratch):
     print_costs(costs)
 
 
-def growth(scratch):
+def growth(scratch, _):
     print_costs(
         {f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n)) for n in (3780, 37800)}
     )
     print_costs({f"{n} subjects": fresh_run(simulated_study(scratch, n)) for n in (25, 250)})
 
 
-def wide(scratch):
+def wide(scratch, _):
     study = simulated_study(scratch, 1, 15300, 64)
     (pipeline := Path(scratch, "gsda_stop.yaml")).write_text("methods: [gsda_stop]")
     print_costs(
@@ -61,14 +61,21 @@ def wide(scratch):
     )
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, growth, wide)}
+def main(description, *parts):
+    """Run the part that the command line names, or the first."""
+    by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", nargs="?", choices=parts, default="speed")
+    parser.add_argument("part", nargs="?", choices=by_name, default=parts[0].__name__)
     parser.add_argument("--scratch", type=Path, help="keep the simulated recordings here, for the next time")
+    parser.add_argument("--data-dir", type=Path, help="the folder of public recordings")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        fresh_run(simulated_study(temporary, 1, 360))  # compiles the kernels, if that is due
-        parts[options.part](options.scratch or temporary)
+        for pipeline in ("paper", "default"):  # compiles the kernels, if that is due
+            fresh_run(simulated_study(temporary, 1, 360), pipeline)
+        by_name[options.part](options.scratch or temporary, options.data_dir)
+
+
+if __name__ == "__main__":
+    main(__doc__, speed, growth, wide)

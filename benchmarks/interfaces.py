@@ -7,11 +7,10 @@ sizes: the default run beside the MNE script, from 120 to 37,800 flashes and 3 t
 estimators: one fit beside scikit-learn's shrinkage LDA, at those sizes.
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
-from batch import PEER, fresh_run
+from batch import PEER, fresh_run, main
 from processes import COST_COLUMNS, measure, p300sda, simulated_study
 from timing import print_table
 
@@ -39,12 +38,12 @@ ESTIMATORS = {
 
 
 def commands(scratch, data_dir):
-    study, out = simulated_study(scratch, 4), Path(scratch, "out")
+    study, out = simulated_study(scratch, 4), Path(tempfile.mkdtemp(dir=scratch))
     model, recording = out / "model.npz", study / "s001_raw.fif"
     run = ("run", study, "--pipeline", "paper", "--out")
     costs = {
         "`--help`": p300sda("--help"),
-        "`init`, 4 subjects": p300sda("init", study, "--out", Path(scratch, "manifest.yaml")),
+        "`init`, 4 subjects": p300sda("init", study, "--out", out / "manifest.yaml"),
         "`check`": p300sda("check", study),
         "`run --pipeline paper`, compiling": p300sda(*run, out / "cold", NUMBA_CACHE_DIR=out / "numba"),
         "`run --pipeline paper`": p300sda(*run, out / "warm"),
@@ -86,14 +85,4 @@ def estimators(scratch, _):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, sizes, estimators)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("part", nargs="?", choices=parts, default="commands")
-    parser.add_argument("--data-dir", type=Path, help="the folder of public recordings")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        for pipeline in ("paper", "default"):  # compiles the kernels, if that is due
-            fresh_run(simulated_study(temporary, 1, 360), pipeline)
-        parts[options.part](temporary, options.data_dir)
+    main(__doc__, commands, sizes, estimators)

@@ -1,6 +1,7 @@
 """What the benchmarks of whole processes share: simulated studies on disk, and a meter."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -25,7 +26,9 @@ class Cost:
 
     @property
     def cells(self):
-        return [f"{self.wall_s:.2f}", f"{self.cpu_s:.2f}", f"{self.peak_mb:.0f}"]
+        # A child's peak starts at its parent's size, and so says nothing about a smaller child.
+        bound = "< " if self.peak_mb <= _megabytes(resource.getrusage(resource.RUSAGE_SELF)) else ""
+        return [f"{self.wall_s:.2f}", f"{self.cpu_s:.2f}", f"{bound}{self.peak_mb:.0f}"]
 
 
 COST_COLUMNS = ["wall (s)", "CPU (s)", "peak (MB)"]
@@ -44,8 +47,11 @@ def measure(*arguments, **environment):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments} failed:\n{printed}")
-    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb, printed)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, _megabytes(usage), printed)
+
+
+def _megabytes(usage):
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def p300sda(*arguments, **environment):

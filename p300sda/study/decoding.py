@@ -65,9 +65,11 @@ class Letter:
         """Rounded, so that a dropped flash does not cost a sequence."""
         return max(1, round(len(self.rows) / self.sequence_length))
 
-    def posteriors(self, decoder: Decoder, scores: Floats, start: int = 0) -> Floats:
-        """(flashes, items): each item's probability after each flash from `start` on."""
-        evidence = decoder.log_likelihoods(scores[self.rows[start:]], self.lit[start:], self.onsets_s[start:])
+    def posteriors(self, decoder: Decoder, scores: Floats, flashes: slice = slice(None)) -> Floats:
+        """(flashes, items): each item's probability after each of these flashes."""
+        evidence = decoder.log_likelihoods(
+            scores[self.rows[flashes]], self.lit[flashes], self.onsets_s[flashes]
+        )
         odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 

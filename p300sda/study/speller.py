@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import log2
@@ -13,7 +13,7 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.recordings.trials import Trials
-from p300sda.study.decoding import Calibration, Letter, letter_row, stopping_point
+from p300sda.study.decoding import Calibration, Decoder, Letter, letter_row, stopping_point
 from p300sda.study.pipeline import Spelling
 from p300sda.study.storage import Rows
 
@@ -79,14 +79,8 @@ def speller_tables(
             dynamic[threshold].append(
                 (posteriors[stop].argmax() == letter.target, stop + 1, posteriors[stop].max() * reliability)
             )
-        # Every disjoint group of so many sequences is a selection of its own.
-        for first in range(letter.sequences):
-            start = first * letter.sequence_length
-            likeliest = (letter.posteriors(decoder, scores, start) if start else posteriors).argmax(axis=1)
-            for count in range(1, letter.sequences - first + 1):
-                if first % count == 0:
-                    flashes = count * letter.sequence_length
-                    fixed[count].append((likeliest[:flashes][-1] == letter.target, flashes))
+        for count, likeliest in _fixed_selections(letter, decoder, scores, posteriors):
+            fixed[count].append((likeliest == letter.target, count * letter.sequence_length))
     items = len(trials.speller.items)
     return {
         "letters": spelled,
@@ -97,6 +91,19 @@ def speller_tables(
             for threshold, selections in dynamic.items()
         ],
     }
+
+
+def _fixed_selections(
+    letter: Letter, decoder: Decoder, scores: Floats, from_start: Floats
+) -> Iterator[tuple[int, int]]:
+    """For every disjoint group of so many sequences, their number and the likeliest item."""
+    length = letter.sequence_length
+    for first in range(letter.sequences):
+        counts = [count for count in range(1, letter.sequences - first + 1) if first % count == 0]
+        flashes = slice(first * length, (first + counts[-1]) * length)
+        posteriors = letter.posteriors(decoder, scores, flashes) if first else from_start
+        for count in counts:
+            yield count, posteriors[: count * length][-1].argmax()
 
 
 def _rates(selections: Sequence[tuple[Any, ...]], items: int, pace: Pace) -> dict[str, Any]:
