@@ -67,7 +67,7 @@ def main():
 
     by_subject = fits.groupby(["model", "column", "subject"], sort=False)["auc"].mean()
     table = by_subject.groupby(["model", "column"], sort=False).mean().unstack(sort=False)
-    table["mean"] = table.mean(axis=1)
+    table["mean over subjects"] = by_subject.groupby("model").mean()
     table = table.map("{:.3f}".format)
     akimpech = fits[fits["column"] == "Akimpech, all"]
     table["features of 140"] = akimpech.groupby("model")["features"].mean().round().astype(int)
