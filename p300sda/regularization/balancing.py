@@ -15,7 +15,8 @@ from p300sda.regularization.lars import Path
 
 TOLERANCE = 1e-3
 _LAMBDA2_RANGE = (1e-8, 1e2)
-_START = 0.03
+_START = 0.1
+_USUAL_SLOPE = -0.7  # of the imbalance in log lambda2; it only sets the first step
 _MAX_STEPS = 60
 # Evidence asks that lambda2 * psi2 + lambda1 * psi1 / 2 = RSS / gamma. Two equal terms share that.
 _BOTH = 1.5
@@ -59,14 +60,12 @@ def _imbalance(path: Path, n: int, gamma_factor: float) -> Floats:
 
 def _next_try(tried: list[tuple[float, float]], low: float, high: float) -> float:
     here, move = tried[-1]
-    if len(tried) > 1:
-        before, earlier_move = tried[-2]
-        slope = (move - earlier_move) / (here - before)
-        stalled = len(tried) > 2 and abs(move) > abs(tried[-3][1]) / 2
-        if stalled and min(m for _, m in tried) < 0 < max(m for _, m in tried):
-            return (low + high) / 2
-        # Steps are capped, so that the search settles on the nearest root, as the fixed point would.
-        move = np.clip(-move / slope if slope < 0 else np.sign(move), -1 - abs(move), 1 + abs(move))
+    stalled = len(tried) > 2 and abs(move) > abs(tried[-3][1]) / 2
+    if stalled and min(m for _, m in tried) < 0 < max(m for _, m in tried):
+        return (low + high) / 2
+    slope = (move - tried[-2][1]) / (here - tried[-2][0]) if len(tried) > 1 else _USUAL_SLOPE
+    # Steps are capped, so that the search settles on the nearest root, as the fixed point would.
+    move = np.clip(-move / slope if slope < 0 else np.sign(move), -1 - abs(move), 1 + abs(move))
     return here + move if low < here + move < high else (low + high) / 2
 
 

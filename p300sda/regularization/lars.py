@@ -95,7 +95,7 @@ def lars_en(
     if not (np.isfinite(level + lambda2) and lambda2 >= 0 and l1_bound > 0 and limit > 0):
         raise ValueError("correlations must be finite, weights and stops positive, and lambda2 at least 0")
 
-    state = np.zeros((kernel.SCRATCH + 1, p))
+    state = np.zeros((kernel.NEXT_ROW + 1, p))
     state[kernel.CORRELATION] = correlation
     now = np.zeros(kernel.LOG_WEIGHTS + 1)
     now[kernel.LEVEL] = level

@@ -12,7 +12,9 @@ from p300sda.arrays import Floats, Integers
 from p300sda.jit import kernel
 
 # Rows of `state`. SLOPE is the change per unit of level: of the weight if active, else of the correlation.
-COEF, CORRELATION, SLOPE, SIGN, INVERSE_DIAGONAL, COLLINEAR, REACH, ROW, SCRATCH = range(9)
+COEF, CORRELATION, SLOPE, SIGN, INVERSE_DIAGONAL, COLLINEAR, REACH = range(7)
+# A feature's column of `factor` and its product with `factor`; the same for the feature expected next.
+COLUMN, ROW, NEXT_COLUMN, NEXT_ROW = range(7, 11)
 # Columns of `knots`. The last five describe the active set of the segment that ends at the knot.
 LEVEL, L1, L2, FIT, SIZE, DF, TRACE_INVERSE, LOG_DET, LOG_WEIGHTS = range(9)
 # Why `advance` returned
@@ -45,6 +47,7 @@ def advance(
     Returns the new count and the reason. After FULL or NEEDS_ROW, a further call carries on.
     """
     coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
+    expected = -1
     while count < len(knots):
         feature, step, l1_rate = _next_event(state, d1, now[LEVEL])
         size, ending = int(now[SIZE]), FULL
@@ -59,7 +62,7 @@ def advance(
                 return count, NEEDS_ROW
             if entering:
                 diagonal = gram_rows[slots[feature], feature] + lambda2 * d2[feature]
-                pivot = diagonal - _take_column(factor, size, feature, state[SCRATCH])
+                pivot = diagonal - _take_column(factor, size, feature, state[COLUMN])
                 if pivot <= _COLLINEAR * diagonal:
                     state[COLLINEAR, feature] = 1
                     continue
@@ -86,8 +89,10 @@ def advance(
             return count, ending
 
         if entering:
+            expected = _prepare_row(state, factor, size, feature, expected)
             _add(state, factor, size, feature, pivot, gram_rows[slots[feature]], d1[feature])
         else:
+            expected = -1
             pivot = _drop(state, factor, size, feature, gram_rows[slots[feature]], d1[feature], now[LEVEL])
         change = 1.0 if entering else -1.0
         now[SIZE] += change
@@ -112,11 +117,17 @@ def _next_event(state: Floats, d1: Floats, level: float) -> tuple[int, float, fl
         distance = (gap if gap > 0 else 0.0) / rate
         reach[j] = distance if (rate > least_rate) & (collinear[j] == 0) else np.inf
         l1_rate += d1[j] * sign[j] * slope[j]
-    first, step = 0, np.inf
-    for j in range(len(coef)):
-        if reach[j] < step:
-            first, step = j, reach[j]
-    return first, step if step > _TIED * level else 0.0, l1_rate
+    first = _least(reach)
+    return first, reach[first] if reach[first] > _TIED * level else 0.0, l1_rate
+
+
+@kernel
+def _least(values: Floats) -> int:
+    first, least = 0, np.inf
+    for j in range(len(values)):
+        if values[j] < least:
+            first, least = j, values[j]
+    return first
 
 
 @kernel
@@ -136,12 +147,29 @@ def _measure(
 
 
 @kernel
+def _prepare_row(state: Floats, factor: Floats, size: int, feature: int, expected: int) -> int:
+    """Set ROW to COLUMN @ factor. Returns the runner-up, if its product was computed alongside."""
+    row, next_row, reach = state[ROW], state[NEXT_ROW], state[REACH]
+    if feature == expected:
+        for j in range(len(row)):
+            row[j] = next_row[j]
+        _project(state, factor, size - 1, size)
+        return -1
+    reach[feature] = np.inf
+    runner_up = _least(reach)
+    _take_column(factor, size, runner_up, state[NEXT_COLUMN])
+    row[:], next_row[:] = 0.0, 0.0
+    _project(state, factor, 0, size)
+    next_row[feature] = 0.0  # `_add` clears that column
+    return runner_up
+
+
+@kernel
 def _add(
     state: Floats, factor: Floats, size: int, feature: int, pivot: float, gram_row: Floats, weight: float
 ) -> None:
-    """Append the feature's row. SCRATCH holds its column of `factor`."""
+    """Append the feature's row. `_prepare_row` has left what it needs in ROW."""
     slope, sign, inverse_diagonal, row = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL], state[ROW]
-    _combine_rows(factor, size, state[SCRATCH], row)
     for i in range(size):
         factor[i, feature] = 0.0
     scale = 1 / np.sqrt(pivot)
@@ -162,11 +190,12 @@ def _drop(
 ) -> float:
     """Reflect all of the feature's column into the last row, and discard that row. Returns its pivot."""
     slope, sign, inverse_diagonal = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL]
-    row, column, active_gram = state[ROW], state[SCRATCH], state[REACH]
+    row, column, active_gram = state[ROW], state[COLUMN], state[REACH]
     length = np.sqrt(_take_column(factor, size, feature, column))
     for i in range(size):
         column[i] /= length
-    _combine_rows(factor, size, column, row)
+    state[ROW:] = 0.0
+    _project(state, factor, 0, size)
     gain, bound = slope[feature] / length, weight * sign[feature]
     sign[feature] = 0.0
     last = factor[size - 1]
@@ -199,15 +228,31 @@ def _take_column(factor: Floats, size: int, feature: int, out: Floats) -> float:
 
 
 @kernel
-def _combine_rows(factor: Floats, size: int, weights: Floats, out: Floats) -> None:
-    """out = weights[:size] @ factor[:size], four rows a pass so that `out` is stored less often."""
-    for j in range(len(out)):
-        out[j] = 0.0
-    for i in range(0, size - 3, 4):
-        a, b, c, d = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for j in range(len(out)):
-            out[j] += a * factor[i, j] + b * factor[i + 1, j] + c * factor[i + 2, j] + d * factor[i + 3, j]
-    for i in range(size - size % 4, size):
-        a = weights[i]
-        for j in range(len(out)):
-            out[j] += a * factor[i, j]
+def _project(state: Floats, factor: Floats, start: int, size: int) -> None:
+    """Add COLUMN @ factor to ROW, and NEXT_COLUMN @ factor to NEXT_ROW, over the rows from `start`.
+
+    Reading `factor` is what takes the time, so the second product is nearly free.
+    """
+    u, v, first, second = state[COLUMN], state[NEXT_COLUMN], state[ROW], state[NEXT_ROW]
+    passes = (size - start) // 4
+    for number in range(passes):
+        i = start + 4 * (number if size % 4 < 2 else passes - 1 - number)  # up and down, to reuse the cache
+        u0, u1, u2, u3, v0, v1, v2, v3 = (
+            u[i],
+            u[i + 1],
+            u[i + 2],
+            u[i + 3],
+            v[i],
+            v[i + 1],
+            v[i + 2],
+            v[i + 3],
+        )
+        for j in range(len(first)):
+            a, b, c, d = factor[i, j], factor[i + 1, j], factor[i + 2, j], factor[i + 3, j]
+            first[j] += u0 * a + u1 * b + u2 * c + u3 * d
+            second[j] += v0 * a + v1 * b + v2 * c + v3 * d
+    for i in range(start + 4 * passes, size):
+        u0, v0 = u[i], v[i]
+        for j in range(len(first)):
+            first[j] += u0 * factor[i, j]
+            second[j] += v0 * factor[i, j]
