@@ -170,6 +170,7 @@ def auc_section():
 
 def stress_section():
     columns = [(group, size) for group in ("muse", "64 channels", "artefacts") for size in (ALL, 360)]
+    columns.append(("guess-the-number", ALL))
     print_table(["mean AUC", *titles(columns)], comparison(columns)[0])
 
 

@@ -14,5 +14,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f'this needs {module}, which is not installed. In the p300sda folder, run: pip install ".[{extra}]"'
+            f'{module} is needed, but not installed. In the p300sda folder, run: pip install ".[{extra}]"'
         ) from error

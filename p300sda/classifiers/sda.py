@@ -112,11 +112,11 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         return self._discriminate(training, beta)
 
     def _alternate(self, training: TrainingSet, scores: Floats, earlier: Floats) -> tuple[Floats, Solution]:
-        """Fit weights to scores and scores to weights in turn. The last direction's scores have no freedom."""
+        """Fit weights to scores and scores to weights in turn. The last direction's scores are fixed."""
         class_sums, best = standardised(training).class_sums, None
         for _ in range(_MAX_ALTERNATIONS):
             solution = RULES[self.selection](self._problem(training, scores))
-            # Each round chooses its penalties anew, so rounds can cycle: stop once the fit no longer improves.
+            # Each round chooses its penalties anew, so rounds can cycle: stop when RSS no longer falls.
             if best and solution.at("rss") >= best[1].at("rss"):
                 break
             best = scores, solution

@@ -160,7 +160,7 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
         notes = list(run.notes)
         if unlabelled := np.count_nonzero(run.labels == UNLABELLED):
             notes.append(
-                f"{unlabelled} flashes are unlabelled (no target is marked), so not trained on or scored"
+                f"{unlabelled} flashes are unlabelled (no target is marked), so they count in no fit or AUC"
             )
         for note in notes:
             files[note].append(run.run.path.name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.linalg.blas import dtrsv
 
 from p300sda.arrays import Floats
 
@@ -89,4 +89,4 @@ class _PseudoInverse:
         return solution - null_part
 
     def _solve(self, vector: Floats) -> Floats:
-        return cho_solve((self.upper, False), vector, check_finite=False)
+        return dtrsv(self.upper, dtrsv(self.upper, vector, trans=1))
