@@ -1,9 +1,10 @@
 """Delimited text as Windows and spreadsheets save it: recordings, event files and BIDS's tables."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from p300sda.recordings.recording import Values
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 160
 _CHUNK_CELLS = 500_000
+_ONLY_NUMBERS = re.compile(rb"[-+.,;|eE0-9\s]+")
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def read_table(path: Path) -> Table:
         limits.require_signal(layout.width, path.stat().st_size * len(lines) // sum(map(len, lines)))
         _require_whole_last_row(path, layout)
         file.seek(sum(map(len, lines[: layout.first_line])))  # pandas would let a quote in a title run on
-        frame = _read_cells(file, layout)
+        numbers = _read_numbers(path, lines, layout)
+        frame = _read_cells(file, layout) if numbers is None else numbers
     frame, restarts = _rows_of_data(frame, layout)
     if frame.empty:
         raise InputError("it has a header but no rows.")
@@ -111,18 +114,35 @@ def read_table(path: Path) -> Table:
     return Table(layout, frame[list(names)].set_axis(distinct, axis=1), restarts)
 
 
+def _read_numbers(path: Path, lines: list[bytes], layout: Layout) -> pd.DataFrame | None:
+    """A table of nothing but numbers, which pandas parses on all cores if it is given the path; else None."""
+    titles, rows = b"".join(lines[: layout.first_line]), b"".join(lines[layout.first_line :])
+    if b'"' not in titles and _ONLY_NUMBERS.fullmatch(rows):
+        with suppress(ValueError):
+            return _read_csv(path, layout, skiprows=layout.first_line, dtype=float, compression=None)
+    return None
+
+
+def _read_csv(source: Path | BinaryIO, layout: Layout, **options: Any) -> Any:
+    return pd.read_csv(
+        source,
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        decimal=layout.decimal,
+        thousands=layout.thousands,
+        header=None,
+        names=range(layout.width),
+        skip_blank_lines=False,
+        skipinitialspace=layout.separator != "\t",
+        encoding_errors="replace",
+        **options,
+    )
+
+
 def _read_cells(file: BinaryIO, layout: Layout) -> pd.DataFrame:
     try:
-        with pd.read_csv(
+        with _read_csv(
             file,
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            decimal=layout.decimal,
-            thousands=layout.thousands,
-            header=None,
-            names=range(layout.width),
-            skip_blank_lines=False,
-            skipinitialspace=layout.separator != "\t",
-            encoding_errors="replace",
+            layout,
             chunksize=max(1, _CHUNK_CELLS // layout.width),
             low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
         ) as chunks:
