@@ -33,7 +33,7 @@ def measure(group, subject, trials):
         data = data[:, [trials.channels.index(name) for name in PAPER_CHANNELS]]
     whole = TrainingSet.of(data[rows], labels[rows])
     schemes = {str(size): learning_splits(timeline, size) for size in (120, 360)}
-    if group != "64 channels":  # there, the rules that follow whole paths would take half an hour
+    if group != "64 channels":  # there, the rules that follow whole paths take up to 20 s a fit
         schemes["all"] = make_folds(timeline, Evaluation())
     records = []
     for size, splits in schemes.items():

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from p300sda.arrays import Floats
+from p300sda.errors import InputError
 from p300sda.regularization import criteria
 from p300sda.regularization.elastic_net import Problem, Search, Solution
 from p300sda.regularization.lars import Path
@@ -30,7 +31,7 @@ def icomp(problem: Problem) -> Solution:
 
 def evidence(problem: Problem) -> Solution:
     if problem.lambda2 == 0:
-        raise ValueError("evidence needs a prior of finite variance: lambda2 must be above 0")
+        raise InputError("evidence needs a prior of finite variance: lambda2 must be above 0")
     return _minimise("evidence", problem, GRID, lambda path: evidence_along(path, problem.n))
 
 
