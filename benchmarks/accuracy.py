@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
-from timing import PAPER_CHANNELS, arguments, print_table, real_trials, side_by_side
+from timing import arguments, paper_channels, print_table, real_trials, side_by_side
 
 from p300sda.classifiers import auto, noise, scorer
 from p300sda.classifiers.methods import make_method
@@ -66,14 +66,6 @@ class Outcome:
     kept: float  # the share of features
     scores: list
     labels: list
-
-
-def paper_channels(trials):
-    if len(trials.channels) <= len(PAPER_CHANNELS):
-        return trials
-    names = [name.lower() for name in trials.channels]
-    picked = [names.index(name.lower()) for name in PAPER_CHANNELS]
-    return replace(trials, data=trials.data[:, picked], channels=tuple(PAPER_CHANNELS))
 
 
 def with_artefacts(trials, seed):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path_gram
 from threadpoolctl import threadpool_limits
-from timing import PAPER_CHANNELS, arguments, print_table, real_trials, side_by_side
+from timing import arguments, paper_channels, print_table, real_trials, side_by_side
 
 from p300sda import GSDA
 from p300sda.regularization import lars_en
@@ -84,10 +84,9 @@ def compare(name, X, y, repeats):
     ]
 
 
-def labelled(trials, channels=None):
+def labelled(trials):
     labels = trials.flashes["label"].to_numpy()
-    picks = [trials.channels.index(name) for name in channels or trials.channels]
-    X = trials.data[labels >= 0][:, picks]
+    X = trials.data[labels >= 0]
     return X.reshape(len(X), -1) / X.std(), labels[labels >= 0]
 
 
@@ -98,7 +97,7 @@ def main():
     )
     options = parser.parse_args()
     (wide,), (short,) = (real_trials(options.data_dir, name) for name in ("bci-competition-2b", "bci2000"))
-    X, y = map(np.concatenate, zip(labelled(wide, PAPER_CHANNELS), labelled(short), strict=True))
+    X, y = map(np.concatenate, zip(labelled(paper_channels(wide)), labelled(short), strict=True))
     X_wide, y_wide = labelled(wide)
     cases = [
         ("two 10-channel recordings, joined", X, y, 15),

@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
-from timing import PAPER_CHANNELS, arguments, print_table, real_trials
+from timing import arguments, paper_channels, print_table, real_trials
 
 from p300sda import GSDA, SDA
 from p300sda.classifiers.training import TrainingSet
@@ -28,9 +28,7 @@ RULES += [("l-hypersurface", "ols"), ("balancing", "ols")]
 def measure(group, subject, trials):
     timeline = Timeline.of(trials, Preprocessing())
     rows, labels = timeline.labelled, timeline.labels
-    data = trials.data
-    if group == "spellers" and len(trials.channels) == 64:
-        data = data[:, [trials.channels.index(name) for name in PAPER_CHANNELS]]
+    data = (paper_channels(trials) if group == "spellers" else trials).data
     whole = TrainingSet.of(data[rows], labels[rows])
     schemes = {str(size): learning_splits(timeline, size) for size in (120, 360)}
     if group != "64 channels":  # there, the rules that follow whole paths take up to 20 s a fit

@@ -2,11 +2,13 @@
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from p300sda.recordings import Preprocessing, load_manifest, load_trials
+from p300sda.study.channels import channel_positions
 
 PAPER_CHANNELS = ["Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz"]
 
@@ -22,6 +24,14 @@ def real_trials(data_dir, dataset):
     return [
         load_trials(subject, Preprocessing()) for subject in load_manifest(None, data_dir).subjects(dataset)
     ]
+
+
+def paper_channels(trials):
+    """A recording of many channels, cut down to the paper's ten."""
+    if len(trials.channels) <= len(PAPER_CHANNELS):
+        return trials
+    picked = channel_positions(trials.channels, PAPER_CHANNELS, "the benchmark")
+    return replace(trials, data=trials.data[:, picked], channels=tuple(PAPER_CHANNELS))
 
 
 def side_by_side(*jobs, repeats):
