@@ -15,16 +15,20 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 from timing import arguments, paper_channels, print_table, real_trials, side_by_side
 
-from p300sda.classifiers import auto, noise, scorer
+from p300sda.classifiers import scorer
+from p300sda.classifiers.autosda import estimator as auto
+from p300sda.classifiers.autosda import noise
+from p300sda.classifiers.autosda.fit_prior import summarise_subject
+from p300sda.classifiers.autosda.prior import pool_subjects
 from p300sda.classifiers.methods import make_method
-from p300sda.classifiers.prior import pool_subjects, summarise_subject
+from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.training import TrainingSet
+from p300sda.models.letters import find_letters
 from p300sda.recordings import Preprocessing
-from p300sda.study.decoding import find_letters
-from p300sda.study.overlap import fit_overlap
+from p300sda.speller.overlap import fit_overlap
 from p300sda.study.pipeline import Evaluation
-from p300sda.study.splits import Timeline, calibration_splits, learning_splits, make_folds
-from p300sda.study.statistics import auc, paired_test
+from p300sda.study.validation.splits import Timeline, calibration_splits, learning_splits, make_folds
+from p300sda.study.validation.statistics import paired_test
 
 BASELINES = ["shrinkage_lda", "bayesian_lda", "stepwise_lda", "toeplitz_lda", "xdawn_tangent"]
 METHODS = [*BASELINES, "gsda_stop", "gsda_gcv", "autosda"]

@@ -13,7 +13,7 @@ from p300sda import GSDA, SDA
 from p300sda.classifiers.training import TrainingSet
 from p300sda.recordings import Preprocessing
 from p300sda.study.pipeline import Evaluation
-from p300sda.study.splits import Timeline, learning_splits, make_folds
+from p300sda.study.validation.splits import Timeline, learning_splits, make_folds
 
 GROUPS = {
     "Akimpech": ["akimpech-epochs"],

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from p300sda.models.axes import channel_positions
 from p300sda.recordings import Preprocessing, load_manifest, load_trials
-from p300sda.study.channels import channel_positions
 
 PAPER_CHANNELS = ["Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz"]
 

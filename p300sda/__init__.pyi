@@ -6,10 +6,10 @@ from .classifiers import SDA as SDA
 from .classifiers import AutoSDA as AutoSDA
 from .classifiers import fit_prior as fit_prior
 from .errors import InputError as InputError
+from .models.model import load_model as load_model
 from .recordings import load_manifest as load_manifest
 from .recordings import load_trials as load_trials
 from .report import figures as figures
-from .study import load_model as load_model
 from .study import load_pipeline as load_pipeline
 from .study import load_results as load_results
 

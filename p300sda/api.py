@@ -12,14 +12,15 @@ from rich.console import Console
 from p300sda import report
 from p300sda.errors import InputError
 from p300sda.recordings import Manifest, load_manifest
-from p300sda.recordings.yaml_settings import listed, validate_settings
+from p300sda.settings.validation import validate_settings
+from p300sda.settings.wording import listed
 from p300sda.study.pipeline import OTHER_SUBJECTS, Method, Pipeline, load_pipeline
 from p300sda.study.workers import Workers
 
 if TYPE_CHECKING:
+    from p300sda.models.model import Model
+    from p300sda.models.prior import SavedPrior
     from p300sda.recordings import Subject
-    from p300sda.study.models import Model
-    from p300sda.study.priors import SavedPrior
     from p300sda.study.results import Results
 
 ManifestLike = Manifest | str | Path | None
@@ -42,7 +43,7 @@ def run(
 
     Whatever `out` already holds is reused. A subject that fails is in `Results.failures`; it raises nothing.
     """
-    from p300sda.study.batch import run_batch
+    from p300sda.study.batch.running import run_batch
 
     pipeline, console = load_pipeline(pipeline), _console(quiet)
     workers = Workers(jobs, scheduler, console)
@@ -75,8 +76,8 @@ def train(
     quiet: bool = False,
 ) -> Model:
     """Fit one method on all the labelled flashes of one subject. `prior` is a saved one, or "others"."""
-    from p300sda.study.priors import find_prior
-    from p300sda.study.training import train_model
+    from p300sda.study.final_model import train_model
+    from p300sda.study.validation.cohort import find_prior
 
     pipeline = load_pipeline(pipeline)
     chosen_method = _method(pipeline, method, prior)
@@ -99,8 +100,7 @@ def make_prior(
     quiet: bool = False,
 ) -> SavedPrior:
     """A prior from the subjects of one data set. It raises if any of them cannot be used."""
-    from p300sda.study.cohort import gather_summaries
-    from p300sda.study.priors import SavedPrior
+    from p300sda.study.validation.cohort import gather_summaries, saved_prior
 
     pipeline = load_pipeline(pipeline)
     _, chosen = select_subjects(manifest, dataset, subjects, data_dir)
@@ -113,7 +113,7 @@ def make_prior(
         raise InputError(
             f"some subjects cannot be used. Mend them, or name the rest with --subjects.{reasons}"
         )
-    return SavedPrior.of(cohort, chosen, pipeline)
+    return saved_prior(cohort, chosen, pipeline)
 
 
 def select_subjects(

@@ -13,7 +13,7 @@ import p300sda
 from p300sda import recordings, study
 from p300sda import report as reporting
 from p300sda.errors import InputError
-from p300sda.recordings.manifest import MANIFEST_NAME
+from p300sda.recordings.manifest.listing import MANIFEST_NAME
 
 DEMO_SUBJECTS = 4
 
@@ -34,7 +34,7 @@ def _show(results: study.Results) -> bool:
 
 
 def demo(out: Path, **options: Any) -> bool:
-    from p300sda.study.folder import require_own_or_free
+    from p300sda.study.batch.folder import require_own_or_free
 
     require_own_or_free(out)
     _say(f"Simulating {DEMO_SUBJECTS} subjects in {out / 'simulated'}")
@@ -95,7 +95,7 @@ def report(folder: Path, figures: str | None) -> bool:
 
 
 def train(out: Path, **options: Any) -> bool:
-    from p300sda.study.storage import require_replaceable
+    from p300sda.models.storage import require_replaceable
 
     require_replaceable(out, "model")
     model = p300sda.train(**options)
@@ -119,7 +119,7 @@ def predict(
     subject: str | None,
     out: Path | None,
 ) -> bool:
-    loaded = study.load_model(model)
+    loaded = p300sda.load_model(model)
     if len(files) == 1 and (
         files[0].suffix.lower() in (".yaml", ".yml") or (files[0] / MANIFEST_NAME).is_file()
     ):
@@ -154,7 +154,7 @@ def predict(
 
 
 def prior(out: Path, **options: Any) -> bool:
-    from p300sda.study.storage import require_replaceable
+    from p300sda.models.storage import require_replaceable
 
     require_replaceable(out, "prior")
     saved = p300sda.make_prior(**options)

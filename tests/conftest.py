@@ -1,8 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from p300sda.recordings import simulate_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,3 +20,17 @@ def real_data():
     if not folder.is_dir():
         pytest.skip(f"no real recordings in {folder}; set P300SDA_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """The manifest of three small simulated subjects. Read only."""
+    return simulate_dataset(
+        tmp_path_factory.mktemp("simulated"), subjects=3, letters=10, channels=6, sequences=4
+    )
+
+
+@pytest.fixture
+def lab(simulated, tmp_path):
+    """A copy to alter."""
+    return shutil.copytree(simulated.parent, tmp_path / "lab")

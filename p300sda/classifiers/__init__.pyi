@@ -1,10 +1,10 @@
-from .auto import AutoSDA as AutoSDA
+from .autosda.estimator import AutoSDA as AutoSDA
+from .autosda.fit_prior import fit_prior as fit_prior
+from .autosda.prior import Prior as Prior
 from .baselines import BayesianLDA as BayesianLDA
 from .baselines import ShrinkageLDA as ShrinkageLDA
 from .baselines import StepwiseLDA as StepwiseLDA
 from .baselines import ToeplitzLDA as ToeplitzLDA
-from .prior import Prior as Prior
-from .prior import fit_prior as fit_prior
-from .sda import GSDA as GSDA
-from .sda import SDA as SDA
+from .sda.estimators import GSDA as GSDA
+from .sda.estimators import SDA as SDA
 from .xdawn import XdawnTangent as XdawnTangent

@@ -43,3 +43,7 @@ def power(trials: Floats) -> Floats:
 def reliability(relative_power: Floats) -> Floats:
     """A trial's precision under Student-t noise with half as many degrees of freedom as features."""
     return 1.5 / (0.5 + relative_power)
+
+
+def clipped(trials: Floats, limits: Floats | None) -> Floats:
+    return trials if limits is None else np.clip(trials, *limits)

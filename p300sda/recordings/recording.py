@@ -13,7 +13,7 @@ from p300sda.arrays import Booleans, Floats
 from p300sda.errors import InputError
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import Speller
-from p300sda.recordings.yaml_settings import listed
+from p300sda.settings.wording import listed
 
 Values = NDArray[Any]
 

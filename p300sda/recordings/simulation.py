@@ -7,7 +7,7 @@ import numpy as np
 
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.manifest import MANIFEST_NAME
+from p300sda.recordings.manifest.listing import MANIFEST_NAME
 
 MATRIX = ("ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "56789_")
 TEXT = "THE_QUICK_BROWN_FOX_JUMPS_OVER_A_LAZY_DOG_"

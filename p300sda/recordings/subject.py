@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings import limits
+from p300sda.recordings.manifest.patterns import fields_in, fill
+from p300sda.recordings.manifest.schema import Reading, SubjectEntry
+from p300sda.recordings.manifest.sidecars import sidecars
 from p300sda.recordings.names import marker_key, natural_key
-from p300sda.recordings.patterns import fields_in, fill
-from p300sda.recordings.schema import Reading, SubjectEntry
-from p300sda.recordings.yaml_settings import validate_settings
+from p300sda.settings.validation import validate_settings
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,6 @@ def subject_from_files(
 
 
 def _new_run(path: Path, number: str, entry: SubjectEntry) -> Run:
-    from p300sda.recordings.bids import run_with_sidecars
-
     parts = path.absolute().parts
     for pattern in entry.files:
         depth = pattern.count("/") + 1
@@ -118,7 +117,7 @@ def _new_run(path: Path, number: str, entry: SubjectEntry) -> Run:
             return Run(path, "1", number, events_path(entry, path, Path(*parts[:-depth]), fields))
     if entry.events.file:
         return Run(path, "1", number, events_path(entry, path, path.parent, {}))
-    return run_with_sidecars(path, "1", number)
+    return Run(path, "1", number, *sidecars(path))
 
 
 def companions(path: Path) -> list[Path]:

@@ -1,6 +1,6 @@
-from .gallery import export_figures as export_figures
-from .gallery import figures as figures
+from .drawing.gallery import export_figures as export_figures
+from .drawing.gallery import figures as figures
+from .drawing.phillips import write_phillips as write_phillips
 from .page import write_report as write_report
-from .paragraph import methods_paragraph as methods_paragraph
-from .phillips import write_phillips as write_phillips
-from .terminal import terminal_table as terminal_table
+from .text.paragraph import methods_paragraph as methods_paragraph
+from .text.terminal import terminal_table as terminal_table

@@ -9,11 +9,12 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from p300sda.report import canvas, gallery, markup, tables
-from p300sda.report.headlines import headlines
-from p300sda.report.paragraph import methods_paragraph
+from p300sda.models.storage import replacing
+from p300sda.report.drawing import canvas, gallery
+from p300sda.report.text import markup, tables
+from p300sda.report.text.headlines import headlines
+from p300sda.report.text.paragraph import methods_paragraph
 from p300sda.study.results import REPORT_FILE, Results
-from p300sda.study.storage import replacing
 
 
 def write_report(results: Results, folder: Path | str) -> Path:

@@ -1,6 +1,3 @@
-from .models import Model as Model
-from .models import Prediction as Prediction
-from .models import load_model as load_model
 from .pipeline import Pipeline as Pipeline
 from .pipeline import load_pipeline as load_pipeline
 from .results import Fit as Fit

@@ -10,7 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from p300sda.classifiers.methods import METHODS
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing
-from p300sda.recordings.yaml_settings import Settings, load_settings, nearest_hint
+from p300sda.settings.validation import Settings, load_settings
+from p300sda.settings.wording import nearest_hint
 
 OTHER_SUBJECTS = "others"
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.study.storage import check_stamp, load_archive, load_table, reading
+from p300sda.models.storage import check_stamp, load_archive, load_table, reading
 
 INDEX_FILE = "run.json"
 REPORT_FILE = "report.html"

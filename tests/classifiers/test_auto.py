@@ -12,12 +12,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from p300sda import AutoSDA, InputError, fit_prior
 from p300sda.classifiers import ShrinkageLDA
-from p300sda.classifiers.auto import _TOLERANCE, _sparse
-from p300sda.classifiers.noise import fit_noise
-from p300sda.classifiers.response import _Covariance, _posterior
+from p300sda.classifiers.autosda.estimator import _TOLERANCE, _sparse
+from p300sda.classifiers.autosda.noise import fit_noise
+from p300sda.classifiers.autosda.response import _Covariance, _posterior
 from p300sda.classifiers.training import TrainingSet
+from p300sda.models.letters import find_letters
 from p300sda.recordings import Preprocessing, load_manifest, load_trials
-from p300sda.study.decoding import find_letters
 from tests.classifiers.erps import best_scores, covariance, simulated
 
 NEW, NEW_LABELS = simulated(5000, seed=99)

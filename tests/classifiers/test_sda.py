@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from p300sda import GSDA, SDA, InputError
 from p300sda.classifiers.training import TrainingSet
-from p300sda.regularization.rules import RULES
+from p300sda.regularization.elastic_net.rules import RULES
 
 
 def simulated(n=300, p=24, classes=2, seed=0, effect=0.8):

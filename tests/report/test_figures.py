@@ -10,8 +10,9 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 from p300sda.errors import InputError
-from p300sda.report import export_figures, figures, scalp, write_phillips
-from p300sda.report.averages import FALSE_POSITIVE_RATES, average, comparable_rows, roc_curve
+from p300sda.report import export_figures, figures, write_phillips
+from p300sda.report.drawing import scalp
+from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, average, comparable_rows, roc_curve
 from tests.report.invented import CHANNELS, invent
 
 EVERY_FIGURE = {

@@ -6,8 +6,9 @@ from html.parser import HTMLParser
 import pytest
 from rich.console import Console
 
-from p300sda.report import markup, tables, terminal_table, write_report
-from p300sda.report.headlines import headlines
+from p300sda.report import terminal_table, write_report
+from p300sda.report.text import markup, tables
+from p300sda.report.text.headlines import headlines
 from tests.report.invented import CHANNELS, invent
 
 FORMULA, MATHS = "=1+<b>x", "$a_b$"
@@ -125,7 +126,7 @@ def test_a_large_study_stays_small(tmp_path):
 
 def test_the_report_loads_no_slow_library_that_it_can_do_without():
     code = (
-        "import sys, p300sda.report.terminal; assert 'matplotlib' not in sys.modules;"
+        "import sys, p300sda.report.text.terminal; assert 'matplotlib' not in sys.modules;"
         "import p300sda.report.page;"
         "assert not {'mne', 'sklearn', 'numba', 'scipy', 'matplotlib.pyplot'} & set(sys.modules)"
     )

@@ -1,8 +1,9 @@
 from typing import get_args
 
 from p300sda.classifiers.methods import METHODS
-from p300sda.regularization.rules import RULES
-from p300sda.report import methods_paragraph, paragraph
+from p300sda.regularization.elastic_net.rules import RULES
+from p300sda.report import methods_paragraph
+from p300sda.report.text import paragraph
 from p300sda.study.pipeline import Evaluation, Spelling
 from tests.report.invented import invent, pipeline_settings
 

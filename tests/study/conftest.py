@@ -1,5 +1,4 @@
 import io
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -7,9 +6,9 @@ import pytest
 from rich.console import Console
 
 from p300sda.api import select_subjects
-from p300sda.recordings import Speller, Trials, simulate_dataset
+from p300sda.recordings import Speller, Trials
 from p300sda.study import Pipeline
-from p300sda.study.batch import run_batch
+from p300sda.study.batch.running import run_batch
 from p300sda.study.workers import Workers
 
 QUICK = {
@@ -62,20 +61,6 @@ def speller_trials(letters=6, sequences=5, effect=1.0, pause_s=3.0, seed=0):
     lit = {code: tuple(line) for code, line in enumerate([*grid, *grid.T])}
     speller = Speller(tuple("ABCDEFGHI"), lit)
     return Trials(data, flashes, ("Cz", "Pz"), np.arange(4) / 4, "uV", pd.DataFrame(), speller)
-
-
-@pytest.fixture(scope="session")
-def simulated(tmp_path_factory):
-    """The manifest of three small simulated subjects. Read only."""
-    return simulate_dataset(
-        tmp_path_factory.mktemp("simulated"), subjects=3, letters=10, channels=6, sequences=4
-    )
-
-
-@pytest.fixture
-def lab(simulated, tmp_path):
-    """A copy to alter."""
-    return shutil.copytree(simulated.parent, tmp_path / "lab")
 
 
 @pytest.fixture(scope="session")

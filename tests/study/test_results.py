@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from p300sda import InputError, load_results
-from p300sda.study.folder import Slot
-from p300sda.study.storage import as_csv, load_table
-from p300sda.study.tables import make_tables
+from p300sda.models.storage import as_csv, load_table
+from p300sda.study.batch.folder import Slot
+from p300sda.study.batch.tables import make_tables
 from tests.study.conftest import quick, run
 
 AWKWARD = ["01", "=1+<b>x", "NA", "NO", "con"]

@@ -1,17 +1,17 @@
-"""A reader is a function from a path and the manifest's keys to a `Recording`."""
+"""Step 2: a reader is a function from a path and the manifest's keys to a `Recording`."""
 
 import importlib
 from pathlib import Path
 
+from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings import limits
+from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.recording import Recording
-from p300sda.recordings.schema import Reading
 
 # format -> (module, function), imported at first use
 READERS = {
     "bci2000": ("bci2000", "read_bci2000"),
-    "csv": ("text", "read_text"),
+    "csv": ("delimited.text", "read_text"),
     "mat": ("matlab", "read_mat"),
     "mne": ("mne_files", "read_mne"),
     "npz": ("variables", "read_npz"),

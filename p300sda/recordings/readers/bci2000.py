@@ -10,12 +10,12 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from p300sda import limits
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings import limits
+from p300sda.recordings.events.flash_patterns import matrix_speller
+from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.recording import Recording, Values
-from p300sda.recordings.schema import Reading
-from p300sda.recordings.selections import matrix_speller
 from p300sda.recordings.trials import Speller
 
 _SAMPLE_TYPES = {"int16": "<i2", "int32": "<i4", "float32": "<f4"}

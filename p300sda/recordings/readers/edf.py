@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.recordings import limits
 from p300sda.recordings.recording import Values
 
 _ANNOTATION = re.compile(rb"([-+][0-9]+\.?[0-9]*)(?:\x15([0-9]+\.?[0-9]*))?\x14([^\x00]*)")

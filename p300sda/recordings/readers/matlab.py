@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from p300sda.recordings import limits
+from p300sda import limits
+from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.readers.variables import from_variables
 from p300sda.recordings.recording import Recording, Values
-from p300sda.recordings.schema import Reading
 
 _DEEPEST = 8
 

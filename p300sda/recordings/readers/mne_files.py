@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.recordings import limits
-from p300sda.recordings.clock import positions_at
-from p300sda.recordings.quiet_mne import quiet_mne
+from p300sda.quiet_mne import quiet_mne
+from p300sda.recordings.manifest.schema import Reading
+from p300sda.recordings.readers.clock import positions_at
 from p300sda.recordings.readers.edf import read_timeline
 from p300sda.recordings.recording import Markers, Recording, Values
-from p300sda.recordings.schema import Reading
 from p300sda.recordings.subject import companions
 
 _VMRK_POSITION = re.compile(rb"(?m)^Mk[0-9]+=[^,\n]*,[^,\n]*, *([0-9]{1,18})")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from p300sda.errors import InputError, import_extra
-from p300sda.recordings.quiet_mne import quiet_mne
+from p300sda.quiet_mne import quiet_mne
 from p300sda.recordings.readers.mne_files import from_raw
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.subject import Run, Subject
-from p300sda.recordings.yaml_settings import nearest_hint
+from p300sda.settings.wording import nearest_hint
 
 EVENTS = {"source": "annotations", "target": ["Target"], "nontarget": ["NonTarget"]}
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings import limits
-from p300sda.recordings.clock import apply_stamps
-from p300sda.recordings.markers import positions_of, take_listed_faults
+from p300sda.recordings.events.markers import positions_of, take_listed_faults
+from p300sda.recordings.manifest.schema import Reading
+from p300sda.recordings.readers.clock import apply_stamps
 from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
-from p300sda.recordings.schema import Reading
-from p300sda.recordings.yaml_settings import listed
+from p300sda.settings.wording import listed
 
 _RATES = (
     "fs",

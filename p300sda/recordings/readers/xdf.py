@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from p300sda import limits
 from p300sda.errors import InputError, import_extra
-from p300sda.recordings import limits
-from p300sda.recordings.clock import apply_stamps, positions_at
+from p300sda.recordings.events.triggers import trigger_markers
+from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.names import microvolts_in
+from p300sda.recordings.readers.clock import apply_stamps, positions_at
 from p300sda.recordings.recording import Markers, Recording
-from p300sda.recordings.schema import Reading
-from p300sda.recordings.triggers import trigger_markers
-from p300sda.recordings.yaml_settings import listed
+from p300sda.settings.wording import listed
 
 Stream = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""AutoSDA: a model of the noise, a model of the response, and what other subjects tell."""

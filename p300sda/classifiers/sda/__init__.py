@@ -1,0 +1,1 @@
+"""SDA and GSDA: classification as a sparse regression."""

@@ -1,0 +1,1 @@
+"""Saved models and priors, and their use on new recordings."""

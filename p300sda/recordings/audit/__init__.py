@@ -1,0 +1,1 @@
+"""Step 5: find what would make a result false."""

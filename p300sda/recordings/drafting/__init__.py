@@ -1,0 +1,1 @@
+"""The guesses of `p300sda init`."""

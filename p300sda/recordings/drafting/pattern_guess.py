@@ -1,0 +1,91 @@
+"""Guessing the pattern that a set of file names follows."""
+
+import re
+from pathlib import PurePosixPath
+
+from p300sda.recordings.manifest.patterns import checked_pattern, fields_in
+
+_KEYWORDS = {
+    "subject": ("sub", "subj", "subject", "participant", "patient", "pp", "vp"),
+    "session": ("ses", "sess", "session", "day", "visit"),
+    "run": ("run", "r", "block", "char", "letter", "part", "rec"),
+}
+_BCI2000_NAME = re.compile(r"(.+)S([0-9]{3})R([0-9]{2,3})")
+
+
+def guess_pattern(paths: list[str]) -> str:
+    """A pattern that fits all `paths`, which are relative and have one ending."""
+    suffix = PurePosixPath(paths[0]).suffix
+    stems = [path[: len(path) - len(suffix)] for path in paths]
+    nested = all("/" in path for path in paths) and len({path.split("/")[0] for path in paths}) > 1
+    guesses = [
+        _by_bci2000_convention(stems),
+        _by_columns([re.findall(r"[^\W\d_]+|\d+|.", stem) for stem in stems]),
+        _by_columns([re.findall(r"^[^\W_]+|[^\W\d_]+|\d+|.", stem) for stem in stems]),
+        _by_columns([re.findall(r"[^\W_]+|.", stem) for stem in stems]),
+        "{subject}/**/*" if nested else None,
+    ]
+    fallback = "**/{subject}" if any("/" in path for path in paths) else "{subject}"
+    return next((guess for guess in guesses if guess and _fits(guess + suffix, paths)), fallback) + suffix
+
+
+def _fits(pattern: str, paths: list[str]) -> bool:
+    try:
+        return all(fields_in(path, checked_pattern(pattern)) is not None for path in paths)
+    except ValueError:
+        return False
+
+
+def _by_bci2000_convention(stems: list[str]) -> str | None:
+    if not all(_BCI2000_NAME.fullmatch(PurePosixPath(stem).name) for stem in stems):
+        return None
+    folders = {stem.rpartition("/")[0] for stem in stems}
+    return f"{folders.pop() if len(folders) == 1 else '**'}/{{subject}}S{{session}}R{{run}}".removeprefix("/")
+
+
+def _by_columns(rows: list[list[str]]) -> str | None:
+    """Line the names up word by word. A word that varies, or follows "run" or the like, is a placeholder."""
+    if len({len(row) for row in rows}) > 1:
+        return None
+    columns = list(zip(*rows, strict=True))
+    if any(len(set(column)) > 1 and not all(map(str.isalnum, column)) for column in columns):
+        return None
+    pieces = [column[0] for column in columns]
+    fields: dict[int, str] = {}
+    unexplained = []
+    for position, column in enumerate(columns):
+        before = [piece.lower() for piece in pieces[max(0, position - 2) : position] if piece not in "-_ "][
+            -1:
+        ]
+        field = next((field for field, words in _KEYWORDS.items() if set(before) & set(words)), None)
+        if (
+            field
+            and field not in fields.values()
+            and column[0].isalnum()
+            and (column[0].isdigit() or len(set(column)) > 1)
+        ):
+            fields[position] = field
+        elif len(set(column)) > 1:
+            unexplained.append(position)
+    for position in unexplained:
+        twin = next((field for other, field in fields.items() if columns[other] == columns[position]), None)
+        order = ("subject", "run") if position == unexplained[-1] else ("subject", "session")
+        fields[position] = twin or next((field for field in order if field not in fields.values()), "*")
+    if "subject" not in fields.values() and len(rows) == 1 and not fields:
+        return "".join(pieces).rpartition("/")[0] + "/" * ("/" in pieces) + "{subject}"
+    subjects = [position for position, field in fields.items() if field == "subject"]
+    # In S01 the letter is part of the subject's name.
+    prefixes = {
+        pieces[position - 1] if position and pieces[position].isdigit() else "" for position in subjects
+    }
+    if (
+        len(prefixes) == 1
+        and (prefix := prefixes.pop()).isalpha()
+        and prefix.lower() not in _KEYWORDS["subject"]
+    ):
+        for position in subjects:
+            pieces[position - 1] = ""
+    for position, field in fields.items():
+        pieces[position] = "*" if field == "*" else f"{{{field}}}"
+    pattern = "".join(pieces)
+    return None if re.search(r"[}*][{*]", pattern) else pattern

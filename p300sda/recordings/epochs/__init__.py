@@ -1,0 +1,1 @@
+"""Step 4: choose the channels, find the faults, filter, and cut an epoch at each flash."""

@@ -1,0 +1,1 @@
+"""Step 3: markers and triggers become flashes, and flashes become letters."""

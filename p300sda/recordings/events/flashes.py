@@ -1,0 +1,242 @@
+"""From markers to flashes: when each one came, its label and its stimulus code."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.errors import InputError
+from p300sda.recordings.events.marker_checks import (
+    check_spacing,
+    note_misspelt,
+    note_repeats,
+    require_no_high_bits,
+    require_same_clock,
+    require_separate_pulses,
+)
+from p300sda.recordings.events.markers import candidate_sources, described
+from p300sda.recordings.manifest.event_keys import Events
+from p300sda.recordings.names import marker_key
+from p300sda.recordings.recording import Markers, Recording, Values, find_name
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED
+from p300sda.settings.wording import listed
+
+_BCI2000_ONSETS = ("stimuluscode", "stimulusbegin", "flashing")
+_EMPTY = ("", "nan", "n/a")
+_SNAP = 0.02  # samples: an onset this near a sample was on it, before it was written in seconds
+
+
+@dataclass(frozen=True)
+class Flashes:
+    positions: Floats  # rising
+    labels: Integers
+    codes: Integers
+    sources: tuple[str, ...]  # the channels that they were read from, which are never features
+    found: dict[str, Markers]  # all the markers of their source, for messages
+
+
+def with_conventions(events: Events, recording: Recording) -> Events:
+    """BCI2000's states need no manifest, in its own files or in an export."""
+    source = (events.source or "StimulusCode").rpartition(".")[2].lower()
+    if source not in _BCI2000_ONSETS or not find_name("StimulusCode", [*recording.series, *recording.names]):
+        return events
+    chosen_by_code = {marker_key(name) for name in events.target + events.nontarget} - {"0", "1"}
+    states = {
+        "source": events.source or "StimulusCode",
+        "labels": events.labels or (None if chosen_by_code else "StimulusType"),
+        "codes": events.codes or "StimulusCode",
+    }
+    return events.model_copy(update=states)
+
+
+def find_flashes(recording: Recording, events: Events, events_path: Path | None) -> Flashes:
+    """Notes on what was mended or looks wrong are added to the recording's."""
+    events = events if events_path else with_conventions(events, recording)
+    sources = dict(candidate_sources(recording, events, events_path))
+    source = _matching_source(sources, events)
+    markers = sources[source]
+    require_no_high_bits(markers, _wanted(events), events.mask)
+    if markers.glitches:
+        recording.notes.append(f'ignored {markers.glitches} trigger glitches (see "events: min_duration_s")')
+    labels, codes = _marker_labels(markers, events, recording), _marker_codes(markers, events, recording)
+    is_flash = _marks_a_flash(markers, labels, codes, events)
+    if not is_flash.any():
+        raise InputError(_no_match(sources, _wanted(events)))
+
+    samples = np.rint(markers.positions)
+    if not (np.abs(samples) < 1e15).all():
+        raise InputError("a marker's onset is infinite or not a number.")
+    onsets, first = np.unique(samples[is_flash], return_index=True)
+    if not recording.is_epoched:
+        require_same_clock(onsets, recording)
+        check_spacing(onsets, recording)
+        require_separate_pulses(markers, labels)
+        if events.nontarget and len(onsets) > 1 and TARGET in labels and NONTARGET not in labels:
+            raise InputError(_no_match(sources, events.nontarget))
+    note_misspelt(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events), recording)
+
+    positions = markers.positions[is_flash][first]
+    positions = np.where(np.abs(positions - onsets) < _SNAP, onsets, positions)
+    labels = _per_flash(labels, samples, is_flash, onsets, recording, "target and non-target")
+    codes = _per_flash(codes, samples, is_flash, onsets, recording, "two stimulus codes")
+    if events.target and not events.nontarget and not events.labels:
+        labels[labels == UNLABELLED] = NONTARGET
+    if not (labels == TARGET).any() and (len(labels) > 1 or not recording.is_epoched):
+        labels[:] = UNLABELLED  # free spelling marks every flash as a non-target
+    note_repeats(markers.names[is_flash], samples[is_flash], recording)
+    used = tuple(name for name in (source, events.labels, events.codes) if isinstance(name, str))
+    return Flashes(positions, labels, codes, used, {source: markers})
+
+
+def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: Events) -> Booleans:
+    if events.flash:
+        return _index_in(markers.names, events.flash) >= 0
+    labelled, coded = labels >= 0, codes >= 0
+    if events.labels:
+        return coded if events.codes else labelled if labelled.any() else ~labelled
+    # A label and a code on separate markers describe one flash, and the label marks its onset.
+    if (
+        events.nontarget
+        and labelled.any()
+        and (isinstance(events.codes, str) or not (labelled & coded).any())
+    ):
+        return labelled
+    return labelled | coded
+
+
+def _wanted(events: Events) -> tuple[str, ...]:
+    """The marker names that the manifest expects in the source."""
+    return (
+        *events.flash,
+        *events.code_by_marker,
+        *(() if events.labels else events.target + events.nontarget),
+    )
+
+
+def _matching_source(sources: dict[str, Markers], events: Events) -> str:
+    wanted = _wanted(events)
+    if len(sources) == 1:
+        return next(iter(sources))
+    found = {name: _index_in(markers.names, wanted) for name, markers in sources.items()}
+    kinds = {name: len(set(index[index >= 0].tolist())) for name, index in found.items()}
+    best = [name for name in sources if kinds[name] == max(kinds.values()) > 0]
+    if not best:
+        raise InputError(_no_match(sources, _wanted(events)))
+    first, *others = (
+        (np.rint(sources[name].positions[found[name] >= 0]), found[name][found[name] >= 0]) for name in best
+    )
+    if not all(np.array_equal(first, other) for other in others):
+        raise InputError(
+            f'the markers match in {listed(best)}, which differ. Set "events: source" in the manifest.'
+        )
+    return best[0]
+
+
+def _no_match(sources: dict[str, Markers], wanted: tuple[str, ...]) -> str:
+    names = listed([f'"{name}"' for name in wanted])
+    cause = f"no marker matches {names}" if wanted else "no flashes are named"
+    return f'{cause} (found {described(sources)}). Set "events" in the manifest.'
+
+
+def _index_in(names: Values, wanted: tuple[str, ...]) -> Integers:
+    """For each name, its position among `wanted`, or -1. A * in a wanted name stands for any text."""
+    index = {marker_key(name): position for position, name in enumerate(wanted)}
+    patterns = {re.sub(r"[\[?]", r"[\g<0>]", key): position for key, position in index.items() if "*" in key}
+
+    def position_of(key: str) -> int:
+        fitting = [position for pattern, position in patterns.items() if fnmatchcase(key, pattern)]
+        if len(fitting) > 1 and key not in index:
+            raise InputError(
+                f'the marker "{key}" fits both "{wanted[fitting[0]]}" and "{wanted[fitting[1]]}" in the '
+                "manifest."
+            )
+        return index.get(key, fitting[0] if fitting else -1)
+
+    distinct, inverse = np.unique(names, return_inverse=True)
+    return np.array([position_of(marker_key(name)) for name in distinct.tolist()], np.int64)[inverse]
+
+
+def _marker_labels(markers: Markers, events: Events, recording: Recording) -> Integers:
+    names = _values_at(events.labels, markers, recording) if events.labels else markers.names
+    if names is None:
+        recording.notes.append(f'it has no "{events.labels}"')
+        return np.full(len(markers.names), UNLABELLED)
+    target = events.target or (("1", "true") if events.labels else ())
+    index = _index_in(names, target + events.nontarget)
+    labels = np.where(index < 0, UNLABELLED, np.where(index < len(target), TARGET, NONTARGET))
+    if events.labels and not events.nontarget:
+        # Empty cells are the non-targets only in a column that has nothing else but targets.
+        others = (index < 0) & (_index_in(names, _EMPTY) < 0)
+        labels[others if others.any() else index < 0] = NONTARGET
+    return labels
+
+
+def _values_at(name: str, markers: Markers, recording: Recording) -> Values | None:
+    """Another column's or channel's value at each marker."""
+    if (column := find_name(name, list(markers.columns))) is not None:
+        return markers.columns[column]
+    if (values := recording.values_of(name)) is None:
+        return None
+    values = values[np.clip(np.rint(markers.positions), 0, len(values) - 1).astype(int)]
+    return np.rint(values) if values.dtype.kind == "f" else values
+
+
+def _marker_codes(markers: Markers, events: Events, recording: Recording) -> Integers:
+    if not isinstance(events.codes, str):
+        index = _index_in(markers.names, tuple(events.code_by_marker))
+        return np.array([*events.code_by_marker.values(), UNKNOWN])[index]
+    advice = 'Set "events: codes" in the manifest.'
+    if (values := _values_at(events.codes, markers, recording)) is None:
+        found = listed([*markers.columns] or [*recording.series, *recording.names])
+        raise InputError(f'no "{events.codes}" (found {found}). {advice}')
+    distinct, inverse = np.unique(values, return_inverse=True)
+    keys = [marker_key(value) for value in distinct.tolist()]
+    if words := [key for key in keys if not re.fullmatch("-?[0-9]{1,18}", key) and key not in _EMPTY]:
+        raise InputError(f'"{events.codes}" holds {listed(words, 5)}, not whole numbers. {advice}')
+    return np.array([UNKNOWN if key in _EMPTY else max(int(key), UNKNOWN) for key in keys], np.int64)[inverse]
+
+
+def _per_flash(
+    values: Integers, samples: Floats, is_flash: Booleans, onsets: Floats, recording: Recording, clash: str
+) -> Integers:
+    """Each flash's label or code: from its own marker, or from the one that goes with it.
+
+    A separate marker goes with the next flash, as in OpenViBE, unless it closely follows its own.
+    """
+    result = np.full(len(onsets), -1)
+    side = np.flatnonzero((values >= 0) & ~is_flash)
+    side = side[np.argsort(samples[side], kind="stable")]
+    if len(side):
+        following, preceding = (
+            np.searchsorted(onsets, samples[side]),
+            np.searchsorted(onsets, samples[side], "right") - 1,
+        )
+        lead = np.r_[onsets, np.inf][following] - samples[side]
+        lag = samples[side] - np.r_[onsets, -np.inf][preceding]
+        interval = np.median(np.diff(onsets)) if len(onsets) > 1 else np.inf
+        if np.median(lag) < min(np.median(lead), 0.2 * interval):
+            side, owner = side[::-1], preceding[::-1]
+        else:
+            owner = following
+        belongs = (owner >= 0) & (owner < len(onsets))
+        side, owner = side[belongs], owner[belongs]
+        result[owner] = values[side]  # the last one written is the nearest to its flash
+        _require_agreement(samples[side], values[side], recording, clash)
+    own = np.flatnonzero((values >= 0) & is_flash)
+    _require_agreement(samples[own], values[own], recording, clash)
+    result[np.searchsorted(onsets, samples[own])] = values[own]
+    return result
+
+
+def _require_agreement(samples: Floats, values: Integers, recording: Recording, clash: str) -> None:
+    order = np.argsort(samples, kind="stable")
+    differing = (np.diff(samples[order]) == 0) & (np.diff(values[order]) != 0)
+    if differing.any():
+        sample = samples[order][differing.argmax()]
+        raise InputError(
+            f"{clash} are marked on one sample, at {sample / recording.rate:.3f} s. Correct the markers, or "
+            '"events" in the manifest.'
+        )

@@ -1,0 +1,169 @@
+"""Finding a recording's markers: in annotations, a channel, a column, a variable or a side file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from p300sda import limits
+from p300sda.arrays import Floats
+from p300sda.errors import InputError
+from p300sda.recordings.epochs.channels import digital_rows
+from p300sda.recordings.events.triggers import trigger_markers
+from p300sda.recordings.manifest.event_keys import Events
+from p300sda.recordings.names import natural_key
+from p300sda.recordings.readers.clock import positions_at
+from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
+from p300sda.settings.wording import listed
+
+_TRIGGER_NAME = re.compile(
+    r"(.*[. _-])?(trig|trialinfo|marker|mrk|event|stim|sti\b|status|label|target|class|y$).*", re.IGNORECASE
+)
+_ONSET_NAME = re.compile(r"onset|latency|time|sample|position|seconds", re.IGNORECASE)
+
+
+def candidate_sources(
+    recording: Recording, events: Events, events_path: Path | None
+) -> Iterator[tuple[str, Markers]]:
+    """The markers of the source that the manifest names, or else of each likely source."""
+    tables = _side_file(events_path, events, recording) if events_path else recording.annotations
+    if events.source is not None:
+        if (name := find_name(events.source, list(tables))) is not None:
+            yield name, tables[name]
+        elif (values := recording.values_of(events.source)) is not None and not events_path:
+            yield events.source, _from_values(values, recording, events)
+        else:
+            found = [*tables] if events_path else [*tables, *recording.series, *recording.names]
+            where = f" in {events_path.name}" if events_path else ""
+            raise InputError(
+                f'no "{events.source}"{where} (found {listed(found)}). Set "events: source" in the manifest.'
+            )
+        return
+    yield from tables.items()
+    if not events_path:
+        others = [*recording.series, *([] if recording.is_epoched else recording.names)]
+        likely = [*recording.triggers, *filter(_TRIGGER_NAME.fullmatch, others)]
+        if not (likely or tables or recording.is_epoched):
+            likely = [recording.names[row] for row in digital_rows(recording)]
+        for name in dict.fromkeys(likely):
+            values = recording.values_of(name)
+            assert values is not None
+            markers = _from_values(values, recording, events)
+            is_clock = len(markers.names) > 8 and np.mean(markers.names[1:] > markers.names[:-1]) > 0.98
+            if not is_clock:
+                yield name, markers
+
+
+def _from_values(values: Values, recording: Recording, events: Events) -> Markers:
+    if recording.is_epoched:
+        return Markers(np.arange(len(values), dtype=float), values)
+    min_samples = None if events.min_duration_s is None else events.min_duration_s * recording.rate
+    markers = trigger_markers(values, events.mask or recording.trigger_mask, min_samples)
+    if events.source:
+        limits.require(len(markers.positions), limits.MARKERS, "markers")
+    return markers
+
+
+def counted(markers: Markers) -> dict[str, int]:
+    names, counts = np.unique(markers.names.astype(str), return_counts=True)
+    commonest = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True))).most_common(60)
+    return dict(sorted(commonest, key=lambda item: natural_key(item[0])))
+
+
+def described(sources: dict[str, Markers]) -> str:
+    """The markers with their counts, for a message."""
+    found = [
+        f"in {source}: " + listed([f'"{name}" x {count}' for name, count in counted(markers).items()])
+        for source, markers in sources.items()
+    ]
+    return "; ".join(found[:8]) or "no annotations and no trigger channel"
+
+
+def positions_of(onsets: Floats, name: str, events: Events, recording: Recording) -> Floats:
+    """Listed onsets as positions in samples. The manifest or the column's name gives the unit."""
+    if not (np.abs(onsets) < 1e15).all():
+        raise InputError(f'"{name}" holds an onset that is infinite or not a number.')
+    unit = events.onset_unit or _unit_by_name(name, onsets)
+    if unit.startswith("samples"):
+        return onsets - (unit == "samples-from-1")
+    onsets_s = onsets / (1000 if unit == "ms" else 1)
+    stamps_s = recording.stamps_s
+    if stamps_s is None or recording.is_epoched:
+        return onsets_s * recording.rate
+    # Onsets count on the recording's own clock or from its start, whichever puts more of them inside it.
+    inside = [
+        np.count_nonzero((stamps_s[0] <= times) & (times <= stamps_s[-1]))
+        for times in (onsets_s, onsets_s + stamps_s[0])
+    ]
+    return positions_at(onsets_s + (stamps_s[0] if inside[1] > inside[0] else 0), stamps_s, recording.rate)
+
+
+def _unit_by_name(name: str, onsets: Floats) -> str:
+    words = set(re.split(r"[^a-z]+", name.lower()))
+    if words & {"ms", "msec", "milliseconds"}:
+        return "ms"
+    if words & {"sample", "samples"}:
+        return "samples"
+    in_seconds = words & {"s", "sec", "seconds"} or (
+        np.median(np.diff(np.sort(onsets))) < 10 if len(onsets) > 1 else True
+    )
+    if not in_seconds:
+        raise InputError(
+            f'cannot tell the unit of "{name}" ({listed([f"{onset:g}" for onset in onsets[:3]])}, ...). Set '
+            '"events: onset_unit" in the manifest to s, ms, samples or samples-from-1.'
+        )
+    return "s"
+
+
+def _side_file(path: Path, events: Events, recording: Recording) -> dict[str, Markers]:
+    """Each column of an event file as a source of markers."""
+    from p300sda.recordings.readers.delimited.tables import read_table
+
+    if not path.is_file():
+        raise InputError(
+            f'there is no event file {path}. Restore it, or correct "events: file" in the manifest.'
+        )
+    try:
+        table = read_table(path)
+        columns = table.names
+        onset = find_name(events.onset, columns) if events.onset else _onset_column(columns)
+        if recording.is_epoched:
+            if table.n_rows != len(recording.signal):
+                raise InputError(f"it has {table.n_rows} rows for {len(recording.signal)} epochs.")
+            positions = np.arange(table.n_rows, dtype=float)
+        elif onset is None:
+            raise InputError(
+                f'no column of onsets (found {listed(columns)}). Set "events: onset" in the manifest.'
+            )
+        else:
+            limits.require(table.n_rows, limits.MARKERS, "markers")
+            positions = positions_of(table.numbers(onset, complete=True), onset, events, recording)
+    except InputError as error:
+        raise InputError(f"event file {path.name}: {error}") from None
+    values = {name: table.values(name) for name in columns if name != onset}
+    if not recording.is_epoched:
+        durations = values.get(find_name("duration", columns) or "", positions * 0)
+        take_listed_faults(recording, positions, values, durations)
+    likely = [name for name in values if not _ONSET_NAME.search(name) and name.lower() != "duration"]
+    return {name: Markers(positions, values[name], values) for name in (values if events.source else likely)}
+
+
+def take_listed_faults(
+    recording: Recording, positions: Floats, columns: dict[str, Values], durations: Values
+) -> None:
+    """A list of events may mark breaks and bad spans, in the column that names each event's kind."""
+    durations_s = durations if durations.dtype.kind in "iuf" else np.zeros(len(positions))
+    if (kind := first_named(("trial_type", "type", "description", "value"), list(columns))) and columns[
+        kind
+    ].dtype.kind == "U":
+        recording.take_faults(positions, durations_s, columns[kind])
+
+
+def _onset_column(columns: list[str]) -> str | None:
+    for word in _ONSET_NAME.pattern.split("|"):
+        fitting = [name for name in columns if name.lower().startswith(word)]
+        if fitting:
+            return fitting[0]
+    return None

@@ -1,0 +1,185 @@
+"""A subject's files, joined into trials."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from p300sda import limits
+from p300sda.arrays import Floats
+from p300sda.errors import InputError
+from p300sda.recordings.audit.copies import require_distinct
+from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
+from p300sda.recordings.epochs.preprocessing import Preprocessing
+from p300sda.recordings.epochs.run_epochs import RunEpochs
+from p300sda.recordings.events.markers import described
+from p300sda.recordings.loading.runs import epoch_run, recordings_of
+from p300sda.recordings.names import channel_key
+from p300sda.recordings.subject import Subject
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Trials
+from p300sda.settings.wording import listed
+
+_OTHER_UNIT = 200  # runs whose amplitudes differ by this factor are not in one unit
+_NOISY = 10  # times the median channel's amplitude
+
+
+def load_trials(subject: Subject, preprocessing: Preprocessing | None = None) -> Trials:
+    """Read, filter and epoch all of a subject's files. Raises InputError at the first fault."""
+    runs, n_values = [], 0
+    for run, read in recordings_of(subject):
+        with subject.blamed(run):
+            runs.append(epoch_run(subject, run, read(), preprocessing or Preprocessing()))
+            n_values += runs[-1].data.size
+            limits.require(n_values, limits.TRIAL_VALUES, "values (flashes x features)")
+    trials = joined(subject, runs)
+    if not subject.for_prediction:
+        with subject.blamed():
+            require_both_classes(trials, runs)
+    return trials
+
+
+def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
+    if not runs:
+        raise InputError(f"subject {subject.name}: there is no recording.")
+    first, blocks = runs[0], []
+    for run in runs:
+        with subject.blamed(run.run):
+            blocks.append(aligned(run, first))
+    data = np.concatenate(blocks) if len(blocks) > 1 else np.ascontiguousarray(blocks[0])
+    flashes, accounting = _flash_table(runs), _accounting(runs)
+    with subject.blamed():
+        if not subject.for_prediction:
+            require_distinct(runs)
+        if len(data) == 0:
+            dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
+            causes = "".join(f" {note}." for note in run_notes(runs))
+            raise InputError(f"every flash was dropped ({dropped}).{causes}")
+        if not np.isfinite(np.vdot(data, data)):
+            raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
+    notes = [*subject.notes, *run_notes(runs), *_label_notes(flashes), *_channel_notes(data, first)]
+    spellers = [run.speller for run in runs if run.speller]
+    if any(speller != spellers[0] for speller in spellers):
+        notes.append("the runs have different speller matrices, so no letters are decoded")
+        spellers = []
+    return Trials(
+        data=data,
+        flashes=flashes,
+        channels=tuple(first.channels),
+        times_s=first.times_s,
+        unit=first.unit if all(run.unit == first.unit for run in runs) else "a.u.",
+        accounting=accounting,
+        speller=spellers[0] if spellers else None,
+        notes=tuple(notes),
+        positions=first.positions,
+        arrived_as_epochs=first.arrived_as_epochs,
+    )
+
+
+def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
+    for label, name in ((TARGET, "target"), (NONTARGET, "nontarget")):
+        if not (trials.flashes["label"] == label).any():
+            if any((run.labels == label).any() for run in runs):
+                raise InputError(f"every {name} flash was dropped, which leaves one class.")
+            raise InputError(
+                f"no flash is labelled {name}, and training needs both classes ({runs[0].run.path.name} has, "
+                f'{described(runs[0].markers)}). Check "events: {name}" in the manifest.'
+            )
+
+
+def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
+    """The run's epochs, with its channels in the first run's order."""
+    other = first.run.path.name
+    own, wanted = ([channel_key(name) for name in each.channels] for each in (run, first))
+    advice = 'Set "channels" in the manifest to those that every run has.'
+    if missing := [name for name in first.channels if channel_key(name) not in own]:
+        raise InputError(
+            f'no channel "{listed(missing)}", which {other} has (found {listed(run.channels, 70)}). {advice}'
+        )
+    if extra := [name for name in run.channels if channel_key(name) not in wanted]:
+        raise InputError(f'channel "{listed(extra)}" is missing from {other}. {advice}')
+    if run is first:
+        return run.data
+    if run.times_s.shape != first.times_s.shape or not np.allclose(run.times_s, first.times_s, atol=1e-4):
+        raise InputError(
+            f'its epochs are sampled at other times than those of {other}. Separate them with "files".'
+        )
+    if run.swings.any() and first.swings.any():
+        ratio = np.median(run.swings[run.swings > 0]) / np.median(first.swings[first.swings > 0])
+        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+            raise InputError(
+                f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not "
+                'EEG. Convert it, or leave it out with "runs" in the manifest.'
+            )
+    return run.data if own == wanted else run.data[:, [own.index(key) for key in wanted]]
+
+
+def _flash_table(runs: list[RunEpochs]) -> pd.DataFrame:
+    columns, n_letters = defaultdict(list), 0
+    has_letters = any((run.letters != UNKNOWN).any() for run in runs)
+    for run in runs:
+        used = run.fate == USED
+        # Beside runs with pauses, a run with none is one selection.
+        kept, letters = np.unique(run.letters[used], return_inverse=True)
+        columns["session"].append(np.full(used.sum(), run.run.session))
+        columns["run"].append(np.full(used.sum(), run.run.run))
+        columns["onset_s"].append(run.onsets_s[used])
+        columns["label"].append(run.labels[used])
+        columns["code"].append(run.codes[used])
+        columns["letter"].append(letters + n_letters if has_letters else run.letters[used])
+        n_letters += len(kept)
+    return pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
+
+
+def _accounting(runs: list[RunEpochs]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "session": run.run.session,
+            "run": run.run.run,
+            "file": run.run.path.name,
+            "found": len(run.fate),
+            "used": np.count_nonzero(run.fate == USED),
+        }
+        | {f"dropped_{why}": np.count_nonzero(run.fate == index) for index, why in enumerate(DROP_REASONS)}
+        for run in runs
+    )
+
+
+def run_notes(runs: list[RunEpochs]) -> list[str]:
+    """Each note once, with the files that it concerns unless it concerns them all."""
+    files = defaultdict(list)
+    for run in runs:
+        notes = list(run.notes)
+        if unlabelled := np.count_nonzero(run.labels == UNLABELLED):
+            notes.append(
+                f"{unlabelled} flashes are unlabelled (no target is marked), so they count in no fit or AUC"
+            )
+        for note in notes:
+            files[note].append(run.run.path.name)
+    return [
+        note if len(names) == len(runs) else f"{listed(names, 4)}: {note}" for note, names in files.items()
+    ]
+
+
+def _label_notes(flashes: pd.DataFrame) -> list[str]:
+    targets, nontargets = (np.count_nonzero(flashes["label"] == label) for label in (TARGET, NONTARGET))
+    if targets > nontargets > 0:
+        return [
+            f"the labels look swapped: {targets} targets and {nontargets} non-targets, and AUC cannot show "
+            'it. Check "events: target" in the manifest'
+        ]
+    return []
+
+
+def _channel_notes(data: Floats, first: RunEpochs) -> list[str]:
+    notes, seen = [], dict[bytes, str]()
+    for name, values in zip(first.channels, data[:: max(1, len(data) // 4)].swapaxes(0, 1), strict=True):
+        if values.any() and (twin := seen.setdefault(values.tobytes(), name)) != name:
+            notes.append(f"channel {name} is a copy of {twin}")
+    swings = first.swings
+    if swings.any() and len(noisy := np.flatnonzero(swings > _NOISY * np.median(swings[swings > 0]))):
+        names = listed([first.channels[row] for row in noisy])
+        notes.append(
+            f"channel {names} is over {_NOISY} times as large as the others, and may be broken (see "
+            '"exclude_channels")'
+        )
+    return notes

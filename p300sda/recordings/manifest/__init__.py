@@ -1,0 +1,1 @@
+"""Step 1: which files belong to which subject, and how they are to be read."""

@@ -1,0 +1,1 @@
+"""Text tables: recordings, event files and BIDS's side files."""

@@ -1,0 +1,1 @@
+"""LARS-EN, its kernel, and the rules that choose the penalties."""

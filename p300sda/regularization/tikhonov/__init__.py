@@ -1,0 +1,1 @@
+"""Tikhonov's solver, its rules, and the Phillips problem."""

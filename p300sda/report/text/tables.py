@@ -1,0 +1,209 @@
+"""The results as tables of finished text, which the terminal, HTML, Markdown and LaTeX all show alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from p300sda.report.text.words import ABSENT, count, drop_reason, interval, mean_and_sd, number
+from p300sda.study.results import Results
+
+FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p cannot fall below 0.05
+
+
+class Bold(str):
+    """A cell to emphasise."""
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    text_columns: int = 1  # these come first, and are aligned left
+
+
+def of_dataset(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    return table[table["dataset"] == dataset]
+
+
+def datasets(results: Results) -> list[str]:
+    """Those with at least one finished subject."""
+    return list(results.summary["dataset"].unique())
+
+
+def ranked_methods(results: Results, dataset: str) -> list[str]:
+    """From the highest mean AUC down."""
+    return list(
+        of_dataset(results.summary, dataset).sort_values("auc", ascending=False, kind="stable")["method"]
+    )
+
+
+def auc_table(results: Results, dataset: str) -> TextTable:
+    summary = of_dataset(results.summary, dataset)
+    subjects = int(summary["subjects"].max())
+    tested = len(summary) > 1 and subjects >= FEWEST_FOR_A_TEST
+    published = bool(summary["reference_auc"].notna().any())
+    rows = []
+    for row in summary.itertuples():
+        cell: Callable[[str], str] = Bold if tested and row.best else str
+        reference = [mean_and_sd(row.reference_auc, row.reference_sd, ".2f")] if published else []
+        costs = [
+            number(row.features, ".0f"),
+            number(row.seconds * 1000, ",.0f" if row.seconds >= 0.01 else ".1f"),
+        ]
+        rows.append([cell(row.method), cell(mean_and_sd(row.auc, row.auc_sd)), *reference, *costs])
+
+    note = ["Simulated data."] if results.index["datasets"][dataset]["simulated"] else []
+    note.append("Mean ± SD over subjects." if subjects > 1 else "Mean over folds.")
+    if tested:
+        note.append(
+            "Bold: the highest, and those not significantly below it (paired Wilcoxon tests, "
+            "Holm's correction, 5% level)."
+        )
+    elif len(summary) > 1:
+        note.append(f"No method is marked best: a paired test needs at least {FEWEST_FOR_A_TEST} subjects.")
+    if published:
+        note.append(f"Paper: {results.pipeline['reference']['source']}, on its own epochs.")
+    headings = ["Method", "AUC", *["Paper"] * published, "Features", "Fit (ms)"]
+    return TextTable(f"{dataset}: {count(subjects, 'subject')}", headings, rows, " ".join(note))
+
+
+def failure_table(results: Results) -> TextTable:
+    rows = results.failures[["dataset", "subject", "reason"]].to_numpy().tolist()
+    title = f"Missing from these results: {count(len(rows), 'subject')}"
+    return TextTable(title, ["Data set", "Subject", "Why"], rows, text_columns=3)
+
+
+def comparison_table(results: Results, dataset: str) -> TextTable:
+    def p_value(p: float) -> str:
+        return (Bold if p < 0.05 else str)("< 0.001" if p < 0.001 else number(p, ".3f"))
+
+    rows = [
+        [
+            row.method,
+            row.other,
+            number(row.difference, "+.4f"),
+            interval(row.difference_low, row.difference_high, "+.4f"),
+            number(row.effect_size, "+.2f"),
+            p_value(row.p_holm),
+        ]
+        for row in of_dataset(results.comparisons, dataset).itertuples()
+        if row.subjects > 1
+    ]
+    return TextTable(
+        "Paired tests between methods",
+        ["Method", "Minus", "AUC difference", "95% interval", "Effect size", "p (Holm)"],
+        rows,
+        "Wilcoxon signed-rank tests over subjects. The effect size is the rank-biserial correlation.",
+        text_columns=2,
+    )
+
+
+def subject_table(results: Results, dataset: str) -> TextTable:
+    cells: dict[str, dict[str, str]] = {}
+    for row in of_dataset(results.subjects, dataset).itertuples():
+        ends = "" if pd.isna(row.auc_low) else f"\n({interval(row.auc_low, row.auc_high, '.2f')})"
+        cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + ends
+    rows = [
+        [subject, *(row.get(method, ABSENT) for method in results.methods)] for subject, row in cells.items()
+    ]
+    return TextTable(
+        "AUC of each subject", ["Subject", *results.methods], rows, "Mean over folds (95% interval)."
+    )
+
+
+def stopping_table(results: Results, dataset: str) -> TextTable:
+    formats = {
+        "confidence": ".1%",
+        "accuracy": ".1%",
+        "flashes": ".1f",
+        "bits_per_minute": ".1f",
+        "letters_per_minute": ".1f",
+    }
+    means = (
+        of_dataset(results.stopping, dataset)
+        .groupby(["method", "threshold"], sort=False)[list(formats)]
+        .mean()
+    )
+    return TextTable(
+        "Dynamic stopping",
+        [
+            "Method",
+            "Threshold",
+            "Stated confidence",
+            "Accuracy",
+            "Flashes a letter",
+            "Bits/min",
+            "Correct letters/min",
+        ],
+        [
+            [method, f"{threshold:g}", *map(number, values, formats.values())]
+            for (method, threshold), values in zip(means.index, means.to_numpy(), strict=True)
+        ],
+        "Flashing stops once the likeliest letter's probability passes the threshold. Means over subjects.",
+    )
+
+
+def letter_table(results: Results, dataset: str, method: str) -> TextTable:
+    letters = of_dataset(results.letters, dataset)
+    rows = []
+    for subject, own in letters[letters["method"] == method].groupby("subject", sort=False):
+        targets, spelled = own["target"].tolist(), own["spelled"].tolist()
+        gap = " " if max(map(len, spelled + targets)) > 1 else ""
+        right = [target == letter for target, letter in zip(targets, spelled, strict=True) if target]
+        score = f"{sum(right)} of {len(right)}" if right else ABSENT
+        rows.append([subject, gap.join(target or "·" for target in targets), gap.join(spelled), score])
+    note = "From all of each letter's flashes. A dot stands for a letter whose target is not known."
+    return TextTable(f"Text spelled by {method}", ["Subject", "Target", "Spelled", "Right"], rows, note, 3)
+
+
+def flash_totals(results: Results, dataset: str) -> pd.DataFrame:
+    """For each subject: files, found, used, and `dropped_<reason>` for each reason that occurs."""
+    files = of_dataset(results.accounting, dataset).assign(files=1)
+    reasons = [name for name in files if name.startswith("dropped_") and files[name].sum()]
+    return files.groupby("subject", sort=False)[["files", "found", "used", *reasons]].sum().astype(int)
+
+
+def accounting_table(results: Results, dataset: str) -> TextTable:
+    totals = flash_totals(results, dataset)
+    headings = [
+        "Files",
+        "Found",
+        "Used",
+        *(f"Dropped {drop_reason(name)}" for name in totals.columns[3:]),
+    ]
+    sizes = of_dataset(results.recordings, dataset).set_index("subject")
+    totals = totals.join(sizes[["targets", "unlabelled"]])
+    rows: list[list[str]] = [
+        [subject, *(f"{cell:,}" for cell in row)] for subject, *row in totals.itertuples()
+    ]
+    if len(rows) > 1:
+        rows.append([Bold("All"), *(Bold(f"{cell:,}") for cell in totals.sum())])
+    return TextTable(
+        "Flashes of each subject",
+        ["Subject", *headings, "Targets", "Unlabelled"],
+        rows,
+        "Found = used + dropped. Targets and unlabelled flashes are among the used.",
+    )
+
+
+def note_table(results: Results, dataset: str, most_names: int | None = None) -> TextTable:
+    """Each note once, with the subjects that it concerns."""
+    everyone = len(of_dataset(results.recordings, dataset))
+    rows = []
+    for note, names in (
+        of_dataset(results.notes, dataset).groupby("note", sort=False)["subject"].unique().items()
+    ):
+        shown = list(names[:most_names])
+        rest = f" and {len(names) - len(shown)} more" * (len(shown) < len(names))
+        rows.append(["All subjects" if len(names) == everyone > 1 else ", ".join(shown) + rest, note])
+    return TextTable("Notes", ["Subjects", "Note"], rows, text_columns=2)
+
+
+def note_lines(results: Results, dataset: str, most: int) -> list[str]:
+    lines = [f"{who}: {note.rstrip('.')}." for who, note in note_table(results, dataset, 4).rows]
+    if len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], f"{len(lines) - most} more notes are in the report's flash accounting."]

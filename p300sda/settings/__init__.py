@@ -1,0 +1,1 @@
+"""YAML to validated objects, for manifests and pipelines alike."""

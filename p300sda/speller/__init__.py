@@ -1,0 +1,1 @@
+"""From scores to letters, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Many subjects: jobs, fingerprints and the results folder."""

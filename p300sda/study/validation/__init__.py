@@ -1,0 +1,1 @@
+"""Cross-validation of one subject: splits, fits and statistics."""

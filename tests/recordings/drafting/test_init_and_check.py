@@ -1,0 +1,146 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from p300sda.errors import InputError
+from p300sda.recordings import (
+    check_subject,
+    draft_manifest,
+    load_manifest,
+    load_trials,
+    simulate_dataset,
+    write_manifest,
+)
+from p300sda.recordings.drafting.pattern_guess import guess_pattern
+from tests.recordings.lab import (
+    assert_is_the_simulated,
+    frame_of,
+    raw_of,
+    save_fif,
+    save_mat,
+    simulated,
+    subjects_of,
+)
+from tests.recordings.test_formats import write_bids
+
+RUN = simulated()
+
+
+@pytest.mark.parametrize(
+    ("paths", "pattern"),
+    [
+        (["S1.mat", "S2.mat", "S10.mat"], "{subject}.mat"),
+        (["only.edf"], "{subject}.edf"),
+        (["x/AB_char1.mat", "x/AB_char2.mat", "x/CD_char1.mat"], "x/{subject}_char{run}.mat"),
+        (["p01/p01_1.edf", "p01/p01_2.edf", "p02/p02_1.edf"], "{subject}/{subject}_{run}.edf"),
+        (["sub-1/day2/run3.csv", "sub-1/day2/run4.csv"], "sub-{subject}/day{session}/run{run}.csv"),
+        (["run1.csv", "run2.csv"], "run{run}.csv"),
+        (["anna_run1.edf", "p2_run1.edf"], "{subject}_run{run}.edf"),
+        (["AB001/ABS001R01.dat", "AB002/ABS002R01.dat"], "**/{subject}S{session}R{run}.dat"),
+        (["anna/first try.edf", "bob/x/2020-01-01.edf"], "{subject}/**/*.edf"),
+    ],
+)
+def test_patterns_are_guessed_from_names(paths, pattern):
+    assert guess_pattern(paths) == pattern
+
+
+def test_a_mixed_folder_gives_a_manifest_that_runs(tmp_path):
+    save_fif(tmp_path / "a #1.fif", raw_of(RUN, names=('say "non-target"', "Target: yes")))
+    frame_of(RUN).to_csv(tmp_path / "b.csv", index=False)
+    save_mat(tmp_path / "c.mat", trig=None)
+    pd.DataFrame({"onset": RUN.onsets / 256, "kind": RUN.labels + 5}).to_csv(
+        tmp_path / "c_events.tsv", sep="\t", index=False
+    )
+    (tmp_path / "log.txt").write_text("It rained.\n")
+    path = write_manifest(tmp_path)
+    subjects = load_manifest(path).subjects()
+    assert sorted(subject.name for subject in subjects) == ["a #1", "b", "c"]
+    for subject in subjects:
+        assert_is_the_simulated(load_trials(subject), atol=1e-3)
+    assert '"1" x 40, "2" x 8' in path.read_text()
+    assert "target: [2]  # GUESS" in path.read_text()
+
+
+def test_event_files_in_a_folder_of_their_own_are_found(tmp_path):
+    for name in ("eeg", "events"):
+        (tmp_path / name).mkdir()
+    for subject in ("p1", "p2"):
+        save_mat(tmp_path / f"eeg/{subject}.mat", trig=None)
+        pd.DataFrame({"sample": RUN.onsets, "kind": RUN.labels}).to_csv(
+            tmp_path / f"events/{subject}.csv", index=False
+        )
+    first, second = load_manifest(write_manifest(tmp_path)).subjects()
+    assert (first.name, second.files[1]) == ("p1", tmp_path / "events/p2.csv")
+    assert_is_the_simulated(load_trials(second))
+
+
+def test_responses_among_the_markers_are_not_guessed_to_be_flashes(tmp_path):
+    raw = raw_of(RUN)
+    raw.annotations.append(RUN.onsets[RUN.labels == 1] / 256 + 0.4, 0, "9")
+    save_fif(tmp_path / "s.fif", raw)
+    draft = draft_manifest(tmp_path)
+    assert "nontarget: []  # FILL IN" in draft
+    assert "codes:" not in draft
+
+
+def test_a_bids_folder_is_recognised(tmp_path):
+    write_bids(tmp_path / "study")
+    subjects = load_manifest(write_manifest(tmp_path / "study", tmp_path / "elsewhere.yaml")).subjects()
+    assert [load_trials(subject).flashes["label"].sum() for subject in subjects] == [16, 8]
+
+
+def test_what_the_files_cannot_answer_is_asked_for_and_nothing_is_overwritten(tmp_path):
+    with pytest.raises(InputError, match="holds no recording"):
+        draft_manifest(tmp_path)
+    save_mat(tmp_path / "s.mat", fs=None)
+    path = write_manifest(tmp_path)
+    assert "rate_hz:  # FILL IN" in path.read_text()
+    path.write_text("mine")
+    for write in (write_manifest, simulate_dataset):
+        with pytest.raises(InputError, match="is left as it is"):
+            write(tmp_path)
+    assert path.read_text() == "mine"
+
+
+def test_check_reports_every_problem_at_once_with_what_it_could_read(tmp_path):
+    signal = RUN.signal.copy()
+    signal[1], signal[0, RUN.onsets[0]] = 0, np.nan
+    save_mat(tmp_path / "run1.mat", eeg=signal)
+    save_mat(tmp_path / "run2.mat", fs=None)
+    save_mat(tmp_path / "run3.mat", fs=None)
+    save_mat(tmp_path / "run4.mat", channels=["Fz", "C3", "Cz", "Pz"])
+    (tmp_path / "run5.mat").write_bytes(b"MATLAB")
+    check = check_subject(subjects_of(tmp_path, "run{run}.mat")[0])
+    assert [problem.partition(":")[0] for problem in check.problems] == [
+        "run2.mat, run3.mat",
+        "run4.mat",
+        "run5.mat",
+    ]
+    for words in (
+        "lab, subject lab: 3 problems",
+        "48 found = 47 used + 1 dropped (1 bad span)",
+        "256 Hz",
+        "187.5 ms",
+        "flat channel: C3",
+        "Fz, C3, Cz, C4",
+    ):
+        assert words in str(check)
+
+
+def test_the_simulator_is_seeded_and_its_targets_carry_a_p300(tmp_path):
+    simulate_dataset(tmp_path / "a", subjects=3, letters=1)
+    paths = [
+        simulate_dataset(tmp_path / name, subjects=2, letters=7, seed=seed)
+        for name, seed in (("a", 0), ("b", 0), ("c", 1))
+    ]
+    first, same, other = ((path.parent / "sim01_run1.dat").read_bytes() for path in paths)
+    assert first == same != other
+    subjects = load_manifest(paths[0]).subjects()
+    assert [(subject.name, subject.simulated) for subject in subjects] == [("sim01", True), ("sim02", True)]
+    trials = load_trials(subjects[0])
+    targets = trials.flashes["label"] == 1
+    difference = (trials.data[targets].mean(axis=0) - trials.data[~targets].mean(axis=0))[
+        trials.channels.index("Pz")
+    ]
+    assert (trials.data.shape, targets.sum(), trials.notes) == ((1260, 10, 32), 210, ())
+    assert 0.25 < trials.times_s[difference.argmax()] < 0.5

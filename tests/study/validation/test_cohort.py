@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+import p300sda
+from p300sda import AutoSDA, InputError, fit_prior, load_manifest, load_trials
+from p300sda.classifiers import BayesianLDA
+from p300sda.classifiers.metrics import auc
+from tests.study.conftest import quick, run
+
+ACROSS = quick(methods=["bayesian_lda"], evaluation={"scheme": "subjects"})
+WITH_PRIOR = quick(
+    methods=[{"method": "autosda", "prior": "others"}],
+    evaluation={"scheme": "runs", "learning_curve": [0]},
+    speller=None,
+)
+
+
+@pytest.fixture(scope="module")
+def arrays(simulated):
+    trials = [load_trials(subject, quick().preprocessing) for subject in load_manifest(simulated).subjects()]
+    return [(each.data, each.flashes["label"].to_numpy()) for each in trials]
+
+
+def give_channels(lab, subject, channels):
+    path = lab / "data_manifest.yaml"
+    path.write_text(f"{path.read_text()}    subjects: {{{subject}: {{channels: {channels}}}}}\n")
+
+
+def test_across_subjects_trains_on_all_the_others_whoever_is_asked_for(simulated, tmp_path, arrays):
+    results = run(simulated, tmp_path, ACROSS, "sim01")
+    model = BayesianLDA().fit(*map(np.concatenate, zip(*arrays[1:], strict=True)))
+    scores = results.fit("simulated", "sim01", "bayesian_lda").scores
+    np.testing.assert_allclose(scores, model.decision_function(arrays[0][0]), atol=1e-6)
+    assert len(results.letters) == 10
+
+
+def test_the_prior_is_from_the_others_and_not_the_subject_under_test(simulated, tmp_path, arrays):
+    results = run(simulated, tmp_path, WITH_PRIOR, "sim01")
+    prior, (X, y) = fit_prior(arrays[1:]), arrays[0]
+    scores = results.scores("simulated", "sim01")
+    test = (scores["fold"] == 1).to_numpy()
+    expected = AutoSDA(prior=prior).fit(X[~test], y[~test]).decision_function(X[test])
+    np.testing.assert_allclose(scores["score_autosda"][test], expected, atol=1e-5)
+    assert results.learning["auc"].item() == pytest.approx(auc(prior.scorer(X), y))
+
+
+def test_channels_are_matched_by_name_across_subjects(lab, tmp_path):
+    before = run(lab, tmp_path / "before", ACROSS)
+    give_channels(lab, "sim01", list(before.recording("simulated", "sim01").channels[::-1]))
+    after = run(lab, tmp_path / "after", ACROSS)
+    np.testing.assert_allclose(after.subjects["auc"], before.subjects["auc"])
+    weights = [each.fit("simulated", "sim01", "bayesian_lda").weights for each in (before, after)]
+    np.testing.assert_allclose(weights[0], weights[1][::-1])
+
+
+def test_a_change_in_another_subject_is_noticed_and_an_unusable_one_is_left_out(lab, tmp_path):
+    before = run(lab, tmp_path / "out", ACROSS)
+    give_channels(lab, "sim03", ["Fz", "Cz"])
+    after = run(lab, tmp_path / "out", ACROSS)
+    assert after.failures["subject"].tolist() == ["sim03"]
+    assert "no channel C3" in after.failures["reason"][0]
+    assert after.folds["n_train"][0] == before.folds["n_train"][0] / 2
+    assert after.notes["note"].str.contains("learnt nothing from sim03").sum() == 2
+
+
+def test_a_saved_prior_serves_others_and_refuses_its_own_subjects(lab, tmp_path):
+    path = tmp_path / "prior.npz"
+    p300sda.make_prior(lab, quick(), subjects=["sim02", "sim03"], quiet=True).save(path)
+    models = [p300sda.train(lab, WITH_PRIOR, subject="sim01", prior=each) for each in (path, "others")]
+    np.testing.assert_array_equal(*(model.scorer.coef for model in models))
+
+    for file in lab.glob("sim03*"):
+        file.rename(file.with_name(file.name.replace("sim03", "sim99")))
+    results = run(
+        lab, tmp_path / "out", quick(methods=[{"method": "autosda", "prior": str(path)}], speller=None)
+    )
+    assert results.subjects["subject"].tolist() == ["sim01"]
+    assert results.failures["reason"].str.contains("the prior includes this subject").tolist() == [True, True]
+    assert str(tmp_path) not in (tmp_path / "out" / "run.json").read_text()
+    with pytest.raises(InputError, match=r"other preprocessing.*rate_hz"):
+        p300sda.train(lab, subject="sim01", prior=path)
+
+
+def test_a_data_set_with_nobody_to_learn_from_fails_alone(lab, tmp_path):
+    (lab / "data_manifest.yaml").write_text(
+        "datasets:\n  good: {files: '{subject}_run{run}.dat'}\n  bad: {files: '{subject}.bad.dat'}"
+    )
+    (lab / "x.bad.dat").write_text("nothing")
+    results = run(lab, tmp_path / "out", ACROSS)
+    assert results.failures["dataset"].tolist() == ["bad"]
+    assert len(results.subjects) == 3
