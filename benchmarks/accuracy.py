@@ -19,7 +19,7 @@ from p300sda.classifiers import scorer
 from p300sda.classifiers.autosda import estimator as auto
 from p300sda.classifiers.autosda import noise
 from p300sda.classifiers.autosda.fit_prior import summarise_subject
-from p300sda.classifiers.autosda.prior import pool_subjects
+from p300sda.classifiers.autosda.prior import join_priors
 from p300sda.classifiers.methods import make_method
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.training import TrainingSet
@@ -175,7 +175,7 @@ def prior_section():
     for group in ("Akimpech", "gtec"):
         cohort = subjects(group)
         summaries = [summarise_subject(training_set(trials, slice(None))) for trials in cohort]
-        priors = [pool_subjects(summaries[:own] + summaries[own + 1 :]) for own in range(len(cohort))]
+        priors = [join_priors(summaries[:own] + summaries[own + 1 :]) for own in range(len(cohort))]
         best = [aucs(group, size, best_baseline(group, size)).mean() for size in sizes[1:]]
         rows.append([group, "best baseline", "", *(f"{value:.3f}" for value in best)])
         rows.append(

@@ -159,7 +159,7 @@ def prior(out: Path, **options: Any) -> bool:
     require_replaceable(out, "prior")
     saved = p300sda.make_prior(**options)
     saved.save(out)
-    _say(f"Prior from {len(saved.sources)} subjects and {len(saved.layout.channels)} channels: {out}")
+    _say(f"Prior from {len(saved.sources)} subjects and {len(saved.axes.channels)} channels: {out}")
     return True
 
 

@@ -8,7 +8,7 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.base import Classifier
 from p300sda.classifiers.covariance import block_toeplitz, ledoit_wolf, spread
 from p300sda.classifiers.scorer import Scorer
-from p300sda.classifiers.training import TrainingSet, shared
+from p300sda.classifiers.training import TrainingSet, once
 from p300sda.errors import InputError
 
 # Of a feature's variance: what is left below this is rounding error.
@@ -99,7 +99,7 @@ class StepwiseLDA(Classifier):
         return [*kept, best] if not kept or fdtrc(1, df - 1, f) < self.p_enter else kept
 
 
-@shared
+@once
 def _shrunk_covariance(training: TrainingSet) -> Floats:
     return ledoit_wolf(
         training.X - training.class_means[training.labels], training.within_scatter, spread(training)

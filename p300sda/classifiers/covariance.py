@@ -3,10 +3,10 @@
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
-from p300sda.classifiers.training import TrainingSet, shared
+from p300sda.classifiers.training import TrainingSet, once
 
 
-@shared
+@once
 def spread(training: TrainingSet) -> Floats:
     """Each feature's standard deviation. A flat feature gets a stand-in, so that it can be divided by."""
     deviation = np.sqrt(np.diag(training.scatter).clip(0) / training.n)

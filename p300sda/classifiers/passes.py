@@ -1,4 +1,4 @@
-"""Compiled passes over some rows of a pool of trials, none of which copies the pool."""
+"""Compiled passes over some rows of the trials, none of which copies them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,14 @@ Counts = NDArray[np.int32]  # small enough to stay in cache
 
 
 @kernel
-def extent(pool: Floats, labels: Integers, rows: Integers, counts: Integers) -> tuple[Floats, Floats, Floats]:
+def extent(
+    all_trials: Floats, labels: Integers, rows: Integers, counts: Integers
+) -> tuple[Floats, Floats, Floats]:
     """Each feature's least value, greatest value and class means."""
-    origin = pool[rows[0]].copy()  # sums about a typical trial lose nothing to a DC offset
+    origin = all_trials[rows[0]].copy()  # sums about a typical trial lose nothing to a DC offset
     low, high, sums = origin.copy(), origin.copy(), np.zeros((len(counts), len(origin)))
     for row in rows:
-        trial, total = pool[row], sums[labels[row]]
+        trial, total = all_trials[row], sums[labels[row]]
         for j in range(len(origin)):
             value = trial[j]
             low[j] = value if value < low[j] else low[j]
@@ -28,10 +30,10 @@ def extent(pool: Floats, labels: Integers, rows: Integers, counts: Integers) -> 
 
 
 @kernel
-def centre(pool: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats:
-    """pool[rows] - mean, written into the start of `buffer`."""
+def centre(all_trials: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats:
+    """all_trials[rows] - mean, written into the start of `buffer`."""
     for i in range(len(rows)):
-        trial, out = pool[rows[i]], buffer[i]
+        trial, out = all_trials[rows[i]], buffer[i]
         for j in range(len(mean)):
             out[j] = trial[j] - mean[j]
     return buffer[: len(rows)]
@@ -39,14 +41,20 @@ def centre(pool: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats
 
 @kernel
 def histograms(
-    pool: Floats, labels: Integers, rows: Integers, classes: int, low: Floats, per_unit: Floats, bins: int
+    all_trials: Floats,
+    labels: Integers,
+    rows: Integers,
+    classes: int,
+    low: Floats,
+    per_unit: Floats,
+    bins: int,
 ) -> Counts:
     """(classes, features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed."""
     p = len(low)
     counts = np.zeros((classes, p * bins), np.int32)
     places = np.empty(p, np.uint32)
     for row in rows:
-        trial, tally = pool[row], counts[labels[row]]
+        trial, tally = all_trials[row], counts[labels[row]]
         for j in range(p):
             places[j] = np.int32(j * bins) + min(
                 np.int32((trial[j] - low[j]) * per_unit[j]), np.int32(bins - 1)

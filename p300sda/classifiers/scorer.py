@@ -27,7 +27,7 @@ class Scorer:
         if self.base_log_odds is None or self.centre is None or self.spatial is None or self.temporal is None:
             return scores[:, 0] if len(self.coef) == 1 else scores
         white = transform(self.spatial, trials.reshape(-1, *self.centre.shape) - self.centre, self.temporal)
-        return self.base_log_odds + (scores[:, 0] - self.base_log_odds) * reliability(power(white))
+        return self.base_log_odds + (scores[:, 0] - self.base_log_odds) * trial_weight(power(white))
 
 
 def transform(spatial: Floats, trials: Floats, temporal: Floats) -> Floats:
@@ -40,7 +40,7 @@ def power(trials: Floats) -> Floats:
     return np.einsum("nct,nct->n", trials, trials)
 
 
-def reliability(relative_power: Floats) -> Floats:
+def trial_weight(relative_power: Floats) -> Floats:
     """A trial's precision under Student-t noise with half as many degrees of freedom as features."""
     return 1.5 / (0.5 + relative_power)
 

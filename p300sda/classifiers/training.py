@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce, wraps
 from threading import RLock
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 _LEAST_SHARE = 1e-3
 
 
-def shared(
+def once(
     compute: Callable[Concatenate[TrainingSet, Arguments], Result],
 ) -> Callable[Concatenate[TrainingSet, Arguments], Result]:
     """Compute a function of a training set once, however many ask. Callers must not alter the result."""
@@ -42,8 +42,8 @@ def shared(
 class TrainingSet:
     """Some `rows` of a subject's trials. Make one with `of`, and its folds with `subset`."""
 
-    pool: Floats  # (all trials, features): read only the rows that are ours
-    pool_labels: Integers  # indices into `classes`
+    all_trials: Floats  # (all trials, features): read only the rows that are ours
+    all_labels: Integers  # indices into `classes`
     rows: Integers
     classes: NDArray[Any]
     trial_shape: tuple[int, ...]  # (features,) or (channels, times)
@@ -67,34 +67,34 @@ class TrainingSet:
 
     def subset(self, rows: ArrayLike) -> TrainingSet:
         """The trials at these distinct positions. Their moments come from ours where that is cheaper."""
-        return TrainingSet(self.pool, self.pool_labels, self.rows[rows], self.classes, self.trial_shape, self)  # type: ignore[index]
+        return replace(self, rows=self.rows[np.asarray(rows)], whole=self, cache={}, lock=RLock())
 
     @property
     def n(self) -> int:
         return len(self.rows)
 
     @property
-    @shared
+    @once
     def X(self) -> Floats:
         """(trials, features). This copies a subset's trials, which the moments do not."""
-        return self.pool if self.whole is None else self.pool[self.rows]
+        return self.all_trials if self.whole is None else self.all_trials[self.rows]
 
     @property
     def labels(self) -> Integers:
-        return self.pool_labels[self.rows]
+        return self.all_labels[self.rows]
 
     @property
-    @shared
+    @once
     def counts(self) -> Integers:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     @property
-    @shared
+    @once
     def extent(self) -> tuple[Floats, Floats, Floats]:
         """Each feature's least and greatest value, and its class means, from one pass over the trials."""
         from p300sda.classifiers.passes import extent  # numba is slow to import
 
-        return extent(self.pool, self.pool_labels, self.rows, self.counts)
+        return extent(self.all_trials, self.all_labels, self.rows, self.counts)
 
     @property
     def class_means(self) -> Floats:
@@ -102,20 +102,20 @@ class TrainingSet:
         return self.extent[2]
 
     @property
-    @shared
+    @once
     def mean(self) -> Floats:
         """Exact for a flat feature, so that centring leaves zeros."""
         first = self.class_means[0]
         return first + self.counts @ (self.class_means - first) / self.n
 
     @property
-    @shared
+    @once
     def scatter(self) -> Floats:
         """(features, features): X'X of the centred trials."""
         whole = self.whole
         if whole is not None and 2 * self.n > whole.n:
             held_out = np.setdiff1d(whole.rows, self.rows, assume_unique=True)
-            removed = np.concatenate([self.pool[held_out], self.mean[None]])
+            removed = np.concatenate([self.all_trials[held_out], self.mean[None]])
             removed -= whole.mean
             removed[-1] *= np.sqrt(self.n)  # moves the centre from the whole's mean to ours
             scatter = removed.T @ removed
@@ -128,16 +128,16 @@ class TrainingSet:
         from p300sda.classifiers.passes import centre
 
         # In blocks, so that the centred trials are never held whole.
-        p = self.pool.shape[1]
+        p = self.all_trials.shape[1]
         blocks = np.array_split(self.rows, -(-self.n // max(1024, 2 * p)))
         buffer = np.empty((len(blocks[0]), p))
         products = (
-            block.T @ block for block in (centre(self.pool, rows, self.mean, buffer) for rows in blocks)
+            block.T @ block for block in (centre(self.all_trials, rows, self.mean, buffer) for rows in blocks)
         )
         return reduce(operator.iadd, products)
 
     @property
-    @shared
+    @once
     def within_scatter(self) -> Floats:
         """(features, features): X'X of the trials, each less its class's mean."""
         between = (self.class_means - self.mean) * np.sqrt(self.counts)[:, None]

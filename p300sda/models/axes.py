@@ -26,12 +26,12 @@ def channel_positions(found: Sequence[str], wanted: Sequence[str], owner: str) -
 
 
 @dataclass(frozen=True)
-class Layout:
+class Axes:
     channels: tuple[str, ...]
     times_s: tuple[float, ...]
 
     @classmethod
-    def of(cls, trials: Trials) -> Layout:
+    def of(cls, trials: Trials) -> Axes:
         return cls(trials.channels, tuple(trials.times_s.round(6).tolist()))
 
     def applied_to(self, trials: Trials, owner: str) -> Trials:

@@ -14,7 +14,7 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.scorer import Scorer, clipped
 from p300sda.errors import InputError
-from p300sda.models.axes import Layout, reading_only
+from p300sda.models.axes import Axes, reading_only
 from p300sda.models.digests import recording_digests
 from p300sda.models.letters import find_letters, letter_row
 from p300sda.models.storage import (
@@ -81,7 +81,7 @@ class Model:
     limits: Floats | None  # of winsorising
     calibration: Calibration
     preprocessing: Preprocessing
-    layout: Layout
+    axes: Axes
     amplitude: float
     reading: dict[str, Any]  # the manifest's keys for the training files
     confidence: float  # at which to stop early
@@ -100,10 +100,10 @@ class Model:
             subject = subject_from_files([Path(path) for path in paths], self.reading)
             advice = "\nFiles are read as the training files were, unless a manifest is given for them."
         try:
-            trials = load_trials(reading_only(subject, self.layout.channels), self.preprocessing)
+            trials = load_trials(reading_only(subject, self.axes.channels), self.preprocessing)
         except InputError as error:
             raise InputError(f"{str(error).removeprefix('subject new, ')}{advice}") from error
-        trials = self.layout.applied_to(trials, "the model")
+        trials = self.axes.applied_to(trials, "the model")
         notes = [*trials.notes, *self._amplitude_notes(trials)]
         if dropped := int(trials.accounting["found"].sum() - trials.accounting["used"].sum()):
             notes.append(f"{dropped} flashes were dropped, near an end or a fault of the recording")
@@ -146,7 +146,7 @@ class Model:
         decoder = next(
             name for name, (_, kind) in DECODERS.items() if isinstance(self.calibration.decoder, kind)
         )
-        header = asdict(self.layout) | {
+        header = asdict(self.axes) | {
             "preprocessing": self.preprocessing.model_dump(mode="json"),
             "decoder": decoder,
             "reliability": self.calibration.reliability,
@@ -175,14 +175,14 @@ def load_model(path: str | Path) -> Model:
                 from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"), float(header["reliability"])
             ),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),
-            layout=Layout(tuple(header["channels"]), tuple(header["times_s"])),
+            axes=Axes(tuple(header["channels"]), tuple(header["times_s"])),
             amplitude=float(header["amplitude"]),
             reading=dict(header["reading"]),
             confidence=float(header["confidence"]),
             info={"files": []} | header["info"],
         )
         # Arrays that do not fit each other fail here, and not halfway through a recording.
-        trial = np.ones((1, len(model.layout.channels), len(model.layout.times_s)))
+        trial = np.ones((1, len(model.axes.channels), len(model.axes.times_s)))
         score = model.score(trial)
         evidence = model.calibration.decoder.log_likelihoods(score, np.eye(1, 2, dtype=bool), np.zeros(1))
         finite = np.isfinite([*score, *evidence[0]]).all()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from p300sda.errors import InputError
-from p300sda.models.axes import Layout
+from p300sda.models.axes import Axes
 from p300sda.models.digests import recording_digests
 from p300sda.models.storage import (
     Part,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class SavedPrior:
     prior: Prior
-    layout: Layout
+    axes: Axes
     preprocessing: dict[str, Any]
     sources: list[dict[str, Any]]  # each subject's data set, name and file digests
 
@@ -46,7 +46,7 @@ class SavedPrior:
         return self.prior
 
     def save(self, path: str | Path) -> None:
-        header = asdict(self.layout) | {"preprocessing": self.preprocessing, "sources": self.sources}
+        header = asdict(self.axes) | {"preprocessing": self.preprocessing, "sources": self.sources}
         require_replaceable(Path(path), "prior")
         save_archive(Path(path), "prior", Part(header, arrays_of(self.prior, "prior")))
 
@@ -56,9 +56,9 @@ def load_prior(path: str | Path, preprocessing: Preprocessing) -> SavedPrior:
 
     header, arrays = load_archive(path := Path(path), "prior")
     with reading(path, "prior"):
-        layout = Layout(tuple(header["channels"]), tuple(header["times_s"]))
+        axes = Axes(tuple(header["channels"]), tuple(header["times_s"]))
         saved = SavedPrior(
-            from_arrays(Prior, arrays, "prior"), layout, header["preprocessing"], header["sources"]
+            from_arrays(Prior, arrays, "prior"), axes, header["preprocessing"], header["sources"]
         )
         ours = preprocessing.model_dump(mode="json")
         differences = [

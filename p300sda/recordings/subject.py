@@ -44,7 +44,7 @@ class Subject:
     simulated: bool = False
     moabb: str | None = None
     notes: tuple[str, ...] = ()
-    problem: str | None = None  # why it cannot be read, if the listing already shows that
+    unreadable: str | None = None  # why it cannot be read, if the listing already shows that
     for_prediction: bool = False  # labels are optional, and what a file states outranks the settings
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.scorer import Scorer
 from p300sda.errors import InputError
-from p300sda.models.axes import Layout, reading_only
+from p300sda.models.axes import Axes, reading_only
 from p300sda.models.digests import recording_digests
 from p300sda.models.model import Model, amplitude_of
 from p300sda.models.prior import SavedPrior
@@ -32,9 +32,9 @@ def train_model(
 ) -> Model:
     """The decoder is calibrated on out-of-fold scores, as those of training trials are too good."""
     trials = load_trials(
-        reading_only(subject, lender.layout.channels) if lender else subject, pipeline.preprocessing
+        reading_only(subject, lender.axes.channels) if lender else subject, pipeline.preprocessing
     )
-    trials = lender.layout.applied_to(trials, lender.owner) if lender else trials
+    trials = lender.axes.applied_to(trials, lender.owner) if lender else trials
     prior = lender.prior_for(subject) if lender else None
     spelling = pipeline.speller or Spelling()
     design = Design.of(
@@ -58,7 +58,7 @@ def train_model(
         limits=final.fitted.limits,
         calibration=calibrate(spelling.decoder, validation.scores(folds), trials.flashes, letters),
         preprocessing=pipeline.preprocessing,
-        layout=Layout.of(trials),
+        axes=Axes.of(trials),
         amplitude=amplitude_of(trials.data),
         reading=subject.settings,
         confidence=spelling.confidence,

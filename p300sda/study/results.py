@@ -43,7 +43,7 @@ TEXT_COLUMNS = frozenset(
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class Overview:
     """A subject's labelled trials, whatever the method. Class axes are (non-target, target)."""
 
     channels: tuple[str, ...]
@@ -108,10 +108,10 @@ class Results:
     def versions(self) -> dict[str, str]:
         return self.index["versions"]
 
-    def recording(self, dataset: str, subject: str) -> Recording:
+    def recording(self, dataset: str, subject: str) -> Overview:
         """Read from disk at each call, so that a large study need not fit in memory."""
         header, arrays = self._archive(dataset, subject, None)
-        return Recording(
+        return Overview(
             channels=tuple(header["channels"]),
             unit=header["unit"],
             positions={name: tuple(xyz) for name, xyz in header["positions"].items()},

@@ -102,7 +102,7 @@ def test_damaged_and_newer_files_are_refused(model, tmp_path, damage, message):
 def test_a_flipped_bit_is_refused_or_harmless(model, tmp_path):
     model.save(path := tmp_path / "model.npz")
     sound, random = path.read_bytes(), np.random.default_rng(0)
-    trials = random.normal(size=(3, len(model.layout.channels), len(model.layout.times_s)))
+    trials = random.normal(size=(3, len(model.axes.channels), len(model.axes.times_s)))
     for position in [*random.integers(len(sound), size=50), *range(len(sound) - 600, len(sound), 3)]:
         damaged = bytearray(sound)
         damaged[position] ^= 1 << random.integers(8)

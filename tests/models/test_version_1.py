@@ -26,7 +26,7 @@ def test_model(method):
 
 
 def test_prior():
-    saved = load_prior(FIXTURES / "prior.npz", PIPELINE)
+    saved = load_prior(FIXTURES / "prior.npz", PIPELINE.preprocessing)
     flashes = p300sda.load_model(FIXTURES / "autosda.npz").predict(FIXTURES / "recording.dat").flashes
     subject = p300sda.recordings.subject_from_files([FIXTURES / "recording.dat"], {})
     X, y = p300sda.load_trials(subject, PIPELINE.preprocessing).data, flashes["label"].to_numpy()

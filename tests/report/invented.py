@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from p300sda.study.pipeline import Pipeline
-from p300sda.study.results import TABLES, Fit, Recording, Results
+from p300sda.study.results import TABLES, Fit, Overview, Results
 
 CHANNELS = ("Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz")
 TIMES_S = np.arange(32) / 32
@@ -44,7 +44,7 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
             who = [dataset, subject]
             signal = np.outer(rng.uniform(1, 5, len(channels)), WAVE)
             erp = np.array([0 * signal, signal]) + rng.normal(0, 0.3, (2, *signal.shape))
-            archives[dataset, subject] = Recording(
+            archives[dataset, subject] = Overview(
                 tuple(channels),
                 TIMES_S,
                 "uV",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from p300sda.classifiers.autosda.estimator import AutoSDA
-from p300sda.classifiers.autosda.prior import Prior, pool_subjects
+from p300sda.classifiers.autosda.prior import Prior, join_priors
 from p300sda.classifiers.training import TrainingSet
 from p300sda.errors import InputError
 
@@ -30,7 +30,7 @@ def fit_prior(subjects: Iterable[tuple[ArrayLike, ArrayLike]]) -> Prior:
         if model.trial_shape_ == first.coefs.shape[1:] and model.layout_ != first.trial_shape:
             model.fit(np.reshape(X, (-1, *first.trial_shape)), y)  # flat rows are all read in one way
         summaries.append(_summary(model))
-    return pool_subjects(summaries)
+    return join_priors(summaries)
 
 
 def summarise_subject(training: TrainingSet) -> Prior:

@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 
 from p300sda.arrays import Floats
 from p300sda.classifiers.covariance import bell, block_toeplitz
-from p300sda.classifiers.scorer import power, reliability, transform
+from p300sda.classifiers.scorer import power, transform, trial_weight
 from p300sda.classifiers.training import TrainingSet
 
 _ROUNDS = 3
@@ -126,7 +126,7 @@ def _separable(trials: Floats) -> tuple[Whitener, Whitener, Floats, Floats, Floa
         temporal = Whitener.of((half * roots).reshape(-1, times), spatial.rank, n)
         white = (half.reshape(-1, times) @ temporal.forward.T).reshape(centred.shape).transpose(1, 0, 2)
         powers = power(white)
-        weights = reliability(powers / _median_power(powers))
+        weights = trial_weight(powers / _median_power(powers))
         weights /= weights.mean()
     return spatial, temporal, origin, np.ascontiguousarray(white), weights
 

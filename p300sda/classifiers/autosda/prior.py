@@ -30,7 +30,7 @@ class Prior:
         return Scorer(self.coefs.mean(axis=0, keepdims=True), self.intercepts.mean(keepdims=True))
 
 
-def pool_subjects(subjects: Sequence[Prior]) -> Prior:
+def join_priors(subjects: Sequence[Prior]) -> Prior:
     if not subjects:
         raise InputError("a prior needs at least one other subject")
     if len(shapes := {subject.trial_shape for subject in subjects}) > 1:

@@ -102,19 +102,19 @@ def _informed(
     count = len(others)
     sizes = np.linalg.norm(others, axis=(1, 2), keepdims=True)
     alike = others * np.divide(sizes.mean(), sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    shared = alike.sum(axis=0) / (count + 1)
-    departures = alike - shared
+    common = alike.sum(axis=0) / (count + 1)
+    departures = alike - common
     trust = count / (count + _OWN_SUBJECTS)
     across = _unit_mean(np.tensordot(departures, departures, ((0, 2), (0, 2))))
-    along = np.tensordot(departures, departures, ((0, 1), (0, 1))) / (count * len(shared))
+    along = np.tensordot(departures, departures, ((0, 1), (0, 1))) / (count * len(common))
     spatial = _Covariance.of((1 - trust) * spatial.matrix + trust * across)
     temporal = _Covariance.of((1 - trust) * temporal.matrix + trust * along)
     # The gain falls to 0 for a subject who is unlike the others.
-    data, template = (spatial.vectors.T @ matrix @ temporal.vectors for matrix in (observed, shared))
+    data, template = (spatial.vectors.T @ matrix @ temporal.vectors for matrix in (observed, common))
     weighted = template / (1 + np.outer(spatial.values, temporal.values))
     firmness = 1 / (_GAIN_SD**2 + 1 / count)
     gain = (np.vdot(weighted, data) + firmness) / (np.vdot(weighted, template) + firmness)
-    return gain * shared, spatial, temporal
+    return gain * common, spatial, temporal
 
 
 def _unit_mean(covariance: Floats) -> Floats:

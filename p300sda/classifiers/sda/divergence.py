@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.classifiers.training import TrainingSet, shared
+from p300sda.classifiers.training import TrainingSet, once
 
 BINS = 100
 _EPS = np.finfo(float).eps
@@ -14,7 +14,7 @@ _ROUNDING = 1e-12
 _MAX_DIVERGENCE = 1e3
 
 
-@shared
+@once
 def kl_divergence(training: TrainingSet) -> Floats:
     """Each feature's symmetric Kullback-Leibler divergence, averaged over the pairs of classes.
 
@@ -28,7 +28,7 @@ def kl_divergence(training: TrainingSet) -> Floats:
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
     per_unit = BINS * (1 + _ROUNDING) / np.where(high > low, high - low, np.inf)
     counts = histograms(
-        training.pool, training.pool_labels, training.rows, len(training.classes), low, per_unit, BINS
+        training.all_trials, training.all_labels, training.rows, len(training.classes), low, per_unit, BINS
     )
     logs = np.log(np.arange(training.counts.max() + 1).clip(min=1))
     by_pair = []
@@ -46,7 +46,7 @@ def kl_divergence(training: TrainingSet) -> Floats:
 
 def _gaussian_divergence(training: TrainingSet, pair: tuple[int, int], features: Booleans) -> Floats:
     """Half the squared distance between the class means, in pooled variances."""
-    values = training.pool[np.ix_(training.rows, features)] - training.mean[features]
+    values = training.all_trials[np.ix_(training.rows, features)] - training.mean[features]
     first, second = (values[training.labels == label] for label in pair)
     variance = np.average([first.var(axis=0), second.var(axis=0)], axis=0, weights=[len(first), len(second)])
     distance = (first.mean(axis=0) - second.mean(axis=0)) ** 2 / 2

@@ -158,7 +158,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
             centred = scores - scores @ part.counts / part.n
             part_scores = centred / np.sqrt(centred**2 @ part.counts / part.n)
             features = standardised(part)
-            X = (training.pool[training.rows[fold_of == fold]] - part.mean)[
+            X = (training.all_trials[training.rows[fold_of == fold]] - part.mean)[
                 :, features.varying
             ] / features.norms
             yield self._problem(part, part_scores), X, part_scores[labels[fold_of == fold]]
@@ -167,7 +167,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         features = standardised(training)
 
         def with_flat(values: Floats, fill: float) -> Floats:
-            whole = np.full((*values.shape[:-1], training.pool.shape[1]), fill)
+            whole = np.full((*values.shape[:-1], training.all_trials.shape[1]), fill)
             whole[..., features.varying] = values
             return whole
 

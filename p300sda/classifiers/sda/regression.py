@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
-from p300sda.classifiers.training import TrainingSet, shared
+from p300sda.classifiers.training import TrainingSet, once
 from p300sda.errors import InputError
 from p300sda.regularization.elastic_net.gram import Gram, WideGram
 
@@ -24,7 +24,7 @@ class Standardised:
     class_sums: Floats  # (classes, varying): with one score per class, X't = scores @ class_sums
 
 
-@shared
+@once
 def standardised(training: TrainingSet) -> Standardised:
     low, high, class_means = training.extent
     varying = np.flatnonzero(high > low)
@@ -34,7 +34,7 @@ def standardised(training: TrainingSet) -> Standardised:
         raise InputError("the trials' values are too large or too small to square; rescale them")
     gram: Gram
     if len(varying) > max(_WIDE, 2 * training.n):
-        centred = training.pool[np.ix_(training.rows, varying)] - training.mean[varying]
+        centred = training.all_trials[np.ix_(training.rows, varying)] - training.mean[varying]
         norms = np.sqrt(np.einsum("ij,ij->j", centred, centred))
         gram = WideGram(np.divide(centred, norms, out=centred))
     else:

@@ -145,12 +145,12 @@ def _side_file(path: Path, events: Events, recording: Recording) -> dict[str, Ma
     values = {name: table.values(name) for name in columns if name != onset}
     if not recording.is_epoched:
         durations = values.get(find_name("duration", columns) or "", positions * 0)
-        take_listed_faults(recording, positions, values, durations)
+        take_event_faults(recording, positions, values, durations)
     likely = [name for name in values if not _ONSET_NAME.search(name) and name.lower() != "duration"]
     return {name: Markers(positions, values[name], values) for name in (values if events.source else likely)}
 
 
-def take_listed_faults(
+def take_event_faults(
     recording: Recording, positions: Floats, columns: dict[str, Values], durations: Values
 ) -> None:
     """A list of events may mark breaks and bad spans, in the column that names each event's kind."""

@@ -27,9 +27,9 @@ _PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 
 def recordings_of(subject: Subject) -> Iterator[tuple[Run, Callable[[], Recording]]]:
     """Each run with the means to read it, so that only one is in memory at a time."""
-    if subject.problem:
+    if subject.unreadable:
         with subject.blamed():
-            raise InputError(subject.problem)
+            raise InputError(subject.unreadable)
     if subject.moabb:
         from p300sda.recordings.readers import moabb
 

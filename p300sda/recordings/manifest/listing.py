@@ -185,7 +185,7 @@ class Manifest:
         notes = (
             (f"no file for session/run {listed(lacking, 10)}, which most subjects have",) if lacking else ()
         )
-        return replace(listing, runs=_distinctly_named(runs), notes=notes, problem=problem)
+        return replace(listing, runs=_distinctly_named(runs), notes=notes, unreadable=problem)
 
     def _nothing_found(self, name: str) -> str:
         dataset = self.datasets[name]
@@ -212,7 +212,7 @@ def _from_moabb(subject: Subject, name: str) -> Subject:
     try:
         return replace(subject, runs=tuple(map(Run, moabb.fetch_files(name, subject.name))))
     except InputError as error:
-        return replace(subject, problem=str(error))
+        return replace(subject, unreadable=str(error))
 
 
 def _usual_runs(runs_by_subject: list[list[Run]]) -> list[str]:

@@ -29,7 +29,9 @@ Parameters = dict[str, list[str]]
 def read_bci2000(path: Path, reading: Reading) -> Recording:
     size = path.stat().st_size
     with path.open("rb") as file:
-        header_bytes, n_channels, state_bytes, sample_type = _layout(file.readline(1000).decode("latin-1"))
+        header_bytes, n_channels, state_bytes, sample_type = _frame_format(
+            file.readline(1000).decode("latin-1")
+        )
         if header_bytes > size:
             raise InputError(f"the file is truncated: it has {size:,} bytes, its header {header_bytes:,}.")
         frame = np.dtype([("signal", sample_type, (n_channels,)), ("states", "u1", (state_bytes,))])
@@ -67,7 +69,7 @@ def read_bci2000(path: Path, reading: Reading) -> Recording:
     )
 
 
-def _layout(first_line: str) -> tuple[int, int, int, str]:
+def _frame_format(first_line: str) -> tuple[int, int, int, str]:
     fields = {key.lower(): value for key, value in re.findall(r"(\w+)=\s*(\S+)", first_line)}
     fields.setdefault("statevectorlen", fields.get("statevectorlength", ""))
     sizes = [fields.get(key, "") for key in ("headerlen", "sourcech", "statevectorlen")]

@@ -15,7 +15,7 @@ _ANNOTATION = re.compile(rb"([-+][0-9]+\.?[0-9]*)(?:\x15([0-9]+\.?[0-9]*))?\x14(
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Records:
     """Times are in seconds from the start of the first record."""
 
     onsets_s: Floats
@@ -24,7 +24,7 @@ class Timeline:
     record_starts_s: Floats
 
 
-def read_timeline(path: Path) -> Timeline | None:
+def read_timeline(path: Path) -> Records | None:
     """None for a file with no annotation channel."""
     with path.open("rb") as file:
         header = file.read(256)
@@ -60,7 +60,7 @@ def read_timeline(path: Path) -> Timeline | None:
                 if text
             ]
     first_s = np.nan_to_num(starts_s[0]) if starts_s else 0.0
-    return Timeline(
+    return Records(
         np.array([float(row[0]) for row in found]) - first_s,
         np.array([float(row[1]) for row in found]),
         np.array([row[2].decode(errors="replace")[:200] for row in found], dtype=str),

@@ -6,7 +6,7 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.regularization.tikhonov.rules import Problem, choose_alpha, minimise
+from p300sda.regularization.tikhonov.rules import Observations, choose_alpha, minimise
 from p300sda.regularization.tikhonov.spectrum import Projection, Spectrum
 
 RULES_COMPARED = ("discrepancy", "cl", "icomp")
@@ -82,7 +82,7 @@ def run_experiment(noise_levels: Floats, seed: int = 0) -> Experiment:
     return Experiment(
         best=choices(minimise(squared_error, data)),
         chosen={
-            (assumed, rule): choices(choose_alpha(Problem(data, factor * sigma), rule))
+            (assumed, rule): choices(choose_alpha(Observations(data, factor * sigma), rule))
             for assumed, factor in ASSUMED_NOISE.items()
             for rule in RULES_COMPARED
         },

@@ -17,7 +17,7 @@ _TINY = 1e-100  # keeps logarithms and quotients finite for a right-hand side th
 
 
 @dataclass(frozen=True)
-class Problem:
+class Observations:
     """Right-hand sides, and what is assumed of their noise."""
 
     data: Projection
@@ -41,29 +41,29 @@ class Problem:
         return (squares @ spectrum.free_left**2).sum(axis=1), squares @ spectrum.left**2
 
 
-def _cl(problem: Problem, alpha: Floats) -> Floats:
-    return criteria.mallows_cl(problem.data.rss(alpha), problem.bias(alpha), problem.variance)
+def _cl(observations: Observations, alpha: Floats) -> Floats:
+    return criteria.mallows_cl(observations.data.rss(alpha), observations.bias(alpha), observations.variance)
 
 
-def _icomp(problem: Problem, alpha: Floats) -> Floats:
-    return _cl(problem, alpha) + problem.data.spectrum.complexity(alpha)
+def _icomp(observations: Observations, alpha: Floats) -> Floats:
+    return _cl(observations, alpha) + observations.data.spectrum.complexity(alpha)
 
 
-def _discrepancy(problem: Problem, alpha: Floats) -> Floats:
-    expected = problem.data.spectrum.n * problem.variance
-    return np.abs(np.log((problem.data.rss(alpha) + _TINY) / expected))
+def _discrepancy(observations: Observations, alpha: Floats) -> Floats:
+    expected = observations.data.spectrum.n * observations.variance
+    return np.abs(np.log((observations.data.rss(alpha) + _TINY) / expected))
 
 
-def _gcv(problem: Problem, alpha: Floats) -> Floats:
-    spectrum = problem.data.spectrum
+def _gcv(observations: Observations, alpha: Floats) -> Floats:
+    spectrum = observations.data.spectrum
     # Counted down from the rank, since n - df is lost to rounding as df nears n.
     df_short_of_rank = spectrum.stopped(alpha).sum(axis=-1)
-    return criteria.gcv(problem.data.rss(alpha), -df_short_of_rank, spectrum.n - spectrum.rank)
+    return criteria.gcv(observations.data.rss(alpha), -df_short_of_rank, spectrum.n - spectrum.rank)
 
 
-def _l_curve(problem: Problem, alpha: Floats) -> Floats:
+def _l_curve(observations: Observations, alpha: Floats) -> Floats:
     """Minus the curvature of (log RSS, log |Lx|^2), which is positive at a corner."""
-    data, spectrum = problem.data, problem.data.spectrum
+    data, spectrum = observations.data, observations.data.spectrum
     passed, stopped = spectrum.passed(alpha), spectrum.stopped(alpha)
     rss = data.rss(alpha) + _TINY
     penalty = np.vecdot(passed * stopped, data.energy) + _TINY  # alpha^2 |Lx|^2
@@ -72,7 +72,7 @@ def _l_curve(problem: Problem, alpha: Floats) -> Floats:
     return (1 + ratio - penalty / slope) * ratio / (1 + ratio**2) ** 1.5
 
 
-RULES: dict[str, Callable[[Problem, Floats], Floats]] = {
+RULES: dict[str, Callable[[Observations, Floats], Floats]] = {
     "icomp": _icomp,
     "cl": _cl,
     "discrepancy": _discrepancy,
@@ -81,8 +81,8 @@ RULES: dict[str, Callable[[Problem, Floats], Floats]] = {
 }
 
 
-def choose_alpha(problem: Problem, rule: str) -> Floats:
-    return minimise(lambda alpha: RULES[rule](problem, alpha), problem.data)
+def choose_alpha(observations: Observations, rule: str) -> Floats:
+    return minimise(lambda alpha: RULES[rule](observations, alpha), observations.data)
 
 
 def estimate_variance(data: Projection) -> Floats:

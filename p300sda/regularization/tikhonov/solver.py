@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from p300sda.arrays import Booleans, Floats
 from p300sda.errors import InputError
-from p300sda.regularization.tikhonov.rules import RULES, Problem, choose_alpha
+from p300sda.regularization.tikhonov.rules import RULES, Observations, choose_alpha
 from p300sda.regularization.tikhonov.spectrum import Projection, Spectrum
 
 PerColumn = Any  # a float for a vector y, an array for a matrix
@@ -74,7 +74,7 @@ def solve_tikhonov(
     y_scale = np.abs(columns).max(axis=0)
     y_scale[y_scale == 0] = 1
     data = Projection(spectrum, (columns / y_scale).T)
-    problem = Problem(data, None if sigma is None else _noise_level(sigma, y_scale), misspecified)
+    problem = Observations(data, None if sigma is None else _noise_level(sigma, y_scale), misspecified)
     if misspecified and spectrum.rank == spectrum.n:
         raise InputError(
             "misspecified=True needs least-squares residuals, and there are none: A fits any y exactly. "
@@ -104,7 +104,9 @@ def solve_tikhonov(
     return replace(result, alpha_interval=shaped(interval * a_scale / l_scale), x_change=shaped(change))
 
 
-def _variability(problem: Problem, rule: str, alpha: Floats, draws: int, seed: int) -> tuple[Floats, Floats]:
+def _variability(
+    problem: Observations, rule: str, alpha: Floats, draws: int, seed: int
+) -> tuple[Floats, Floats]:
     """Parametric bootstrap: add new noise to the fit and choose again, estimating sigma if it was."""
     data, spectrum = problem.data, problem.data.spectrum
     fitted = (spectrum.passed(alpha) * data.part) @ spectrum.left.T  # the free part has no effect on alpha
@@ -112,14 +114,14 @@ def _variability(problem: Problem, rule: str, alpha: Floats, draws: int, seed: i
     interval = np.empty((len(alpha), 2))
     for row, sigma in enumerate(np.sqrt(problem.variance)):
         repeats = Projection(spectrum, fitted[row] + sigma * noise)
-        repeated = Problem(repeats, None if problem.sigma is None else sigma, problem.misspecified)
+        repeated = Observations(repeats, None if problem.sigma is None else sigma, problem.misspecified)
         interval[row] = np.percentile(choose_alpha(repeated, rule), INTERVAL_PERCENTILES)
     x = data.solution(alpha)
     moved = np.linalg.norm(data.solution(interval.T) - x, axis=-1).max(axis=0)
     return interval, moved / np.maximum(np.linalg.norm(x, axis=-1), np.finfo(float).eps)
 
 
-def _check_solved(problem: Problem, rule: str, alpha: Floats, y_scale: Floats) -> None:
+def _check_solved(problem: Observations, rule: str, alpha: Floats, y_scale: Floats) -> None:
     data, n = problem.data, problem.data.spectrum.n
     if rule == "discrepancy":
         least, most = data.least_rss, data.least_rss + data.energy.sum(axis=1)
@@ -139,7 +141,7 @@ def _check_solved(problem: Problem, rule: str, alpha: Floats, y_scale: Floats) -
         )
 
 
-def _notes(problem: Problem, alpha: Floats) -> tuple[str, ...]:
+def _notes(problem: Observations, alpha: Floats) -> tuple[str, ...]:
     spectrum = problem.data.spectrum
     df = spectrum.df(alpha)
     notes = []

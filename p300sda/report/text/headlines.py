@@ -4,7 +4,7 @@ import pandas as pd
 
 from p300sda.report.drawing.averages import comparable_rows
 from p300sda.report.text.tables import FEWEST_FOR_A_TEST, flash_totals, note_lines, of_dataset, ranked_methods
-from p300sda.report.text.words import count, dropped_flashes, listed
+from p300sda.report.text.words import count, dropped_flashes, in_words
 from p300sda.study.results import Results
 
 USABLE_ACCURACY = 0.9
@@ -46,7 +46,7 @@ def _tests(results: Results, dataset: str, leader: str) -> str:
         return "It is significantly better than each of the other methods."
     if len(tied) == len(summary) - 1:
         return "No other method is significantly worse."
-    return f"It is significantly better than the other methods, except {listed(tied)}."
+    return f"It is significantly better than the other methods, except {in_words(tied)}."
 
 
 def _speller(results: Results, dataset: str, leader: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from p300sda.classifiers.methods import METHODS
 from p300sda.report.text.tables import FEWEST_FOR_A_TEST, flash_totals, of_dataset
-from p300sda.report.text.words import count, dropped_flashes, listed, span
+from p300sda.report.text.words import count, dropped_flashes, in_words, span
 from p300sda.study.results import Results
 
 Settings = dict[str, Any]
@@ -99,7 +99,7 @@ def _preprocessing(settings: Settings, recordings: pd.DataFrame) -> list[str]:
             f"{window}, at no more than {settings['rate_hz']:g} Hz"
         )
     if reference:
-        to = "the common average" if reference == "average" else listed(reference)
+        to = "the common average" if reference == "average" else in_words(reference)
         sentences.append(f"Signals were re-referenced to {'the mean of ' * (' and ' in to)}{to}")
     if settings["baseline_s"]:
         start_ms, end_ms = (1000 * time_s for time_s in settings["baseline_s"])
@@ -139,7 +139,7 @@ def _classifiers(methods: list[Settings]) -> list[str]:
         return f" [{', '.join(names)}]" if len(methods) > 1 else ""
 
     return [
-        f"{opening} {listed([choice + whose(names) for choice, names in made.items()])}"
+        f"{opening} {in_words([choice + whose(names) for choice, names in made.items()])}"
         for opening, made in choices.items()
     ]
 
@@ -177,7 +177,7 @@ def _evaluation(results: Results, dataset: str) -> list[str]:
         )
     if sizes := sorted(set(of_dataset(results.learning, dataset)["flashes"])):
         sentences.append(
-            f"For learning curves, we trained on {listed([f'{size:,}' for size in sizes])} consecutive "
+            f"For learning curves, we trained on {in_words([f'{size:,}' for size in sizes])} consecutive "
             "flashes and tested on the rest"
         )
     return sentences
@@ -208,4 +208,6 @@ def _speller(results: Results, dataset: str, recordings: pd.DataFrame) -> list[s
 
 def _software(versions: dict[str, str]) -> str:
     names = {"p300sda": "p300sda", "mne": "MNE-Python", "scikit-learn": "scikit-learn"}
-    return f"We used {listed([f'{name} {versions[key]}' for key, name in names.items() if key in versions])}"
+    return (
+        f"We used {in_words([f'{name} {versions[key]}' for key, name in names.items() if key in versions])}"
+    )

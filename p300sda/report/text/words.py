@@ -29,7 +29,7 @@ def span(values: pd.Series, format: str = ",.0f") -> str:
     return " to ".join(dict.fromkeys(f"{end:{format}}" for end in (values.min(), values.max())))
 
 
-def listed(words: Sequence[str]) -> str:
+def in_words(words: Sequence[str]) -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
 
 
@@ -41,4 +41,4 @@ def drop_reason(column: str) -> str:
 def dropped_flashes(totals: pd.Series) -> str:
     """Such as "3 across a break and 1 in a bad span"; empty if there were none."""
     reasons = [f"{total:,} {drop_reason(name)}" for name, total in totals.filter(like="dropped_").items()]
-    return listed(reasons) if reasons else ""
+    return in_words(reasons) if reasons else ""

@@ -57,18 +57,18 @@ def subject_fingerprints(subjects: Sequence[Subject], pipeline: Pipeline) -> lis
     scheme = pipeline.evaluation.scheme
     unused = {"shuffled": set(), "contiguous": {"seed"}}.get(scheme, {"seed", "folds"})
     settings = pipeline.model_dump(mode="json", exclude={"evaluation": unused})
-    shared = {
+    common = {
         name: digest(settings[name]) for name in ("preprocessing", "artefacts", "evaluation", "speller")
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         files = pool.map(_files_digest, subjects)
         return [
             {"files": each, "manifest": digest([subject.settings, subject.moabb]), "software": _software()}
-            | shared
+            | common
             for subject, each in zip(subjects, files, strict=True)
         ]
 
 
 def _files_digest(subject: Subject) -> str:
     runs = [(run.session, run.run, run.path.name) for run in subject.runs]
-    return digest([runs, subject.problem is None, [file_digest(path) for path in subject.files]])
+    return digest([runs, subject.unreadable is None, [file_digest(path) for path in subject.files]])

@@ -15,7 +15,7 @@ from p300sda.recordings import Subject, Trials, load_trials
 from p300sda.recordings.trials import TARGET, UNLABELLED
 from p300sda.settings.wording import listed
 from p300sda.study.pipeline import Method, Pipeline
-from p300sda.study.validation.cohort import Cohort, Pool, find_prior, gather_trials
+from p300sda.study.validation.cohort import Cohort, CohortTrials, find_prior, gather_trials
 from p300sda.study.validation.design import Design, fold_numbers
 from p300sda.study.validation.evaluation import AcrossSubjects, CrossValidation
 from p300sda.study.validation.fitting import Trainer
@@ -24,28 +24,30 @@ from p300sda.study.workers import Mapper, Workers
 
 
 @dataclass(frozen=True, eq=False)
-class Shared:
+class Context:
     """What the jobs of one data set have in common."""
 
     pipeline: Pipeline
     priors: Mapping[str, Cohort | SavedPrior] = field(default_factory=dict)  # by the methods' `prior` setting
-    pool: Pool | None = None
+    cohort_trials: CohortTrials | None = None
     map_fits: Mapper = map
 
 
-def shared_by(methods: list[Method], cohort: list[Subject], pipeline: Pipeline, workers: Workers) -> Shared:
+def context_for(
+    methods: list[Method], cohort: list[Subject], pipeline: Pipeline, workers: Workers
+) -> Context:
     sources = {method.prior for method in methods if method.prior}
     priors = {source: find_prior(source, cohort, pipeline, workers) for source in sources}
     across = methods and pipeline.evaluation.scheme == "subjects"
-    return Shared(
+    return Context(
         pipeline, priors, gather_trials(cohort, pipeline, workers) if across else None, workers.map_fits
     )
 
 
-def evaluate_subject(shared: Shared, task: tuple[Subject, list[Method]]) -> dict[str | None, Part]:
+def evaluate_subject(context: Context, task: tuple[Subject, list[Method]]) -> dict[str | None, Part]:
     """A part for each method, and under None one that describes the recording."""
     subject, methods = task
-    pipeline = shared.pipeline
+    pipeline = context.pipeline
     recorded = load_trials(subject, pipeline.preprocessing)
     design = Design.of(recorded, pipeline)
     trainer = Trainer.of(recorded, pipeline.artefacts)
@@ -54,16 +56,16 @@ def evaluate_subject(shared: Shared, task: tuple[Subject, list[Method]]) -> dict
     # Whatever comes from other subjects brings their channels, in their order.
     for source in dict.fromkeys(method.prior for method in methods):
         group = [method for method in methods if method.prior == source]
-        lender = shared.pool.cohort if shared.pool else shared.priors.get(source or "")
-        trials = recorded if lender is None else lender.layout.applied_to(recorded, lender.owner)
+        lender = context.cohort_trials.cohort if context.cohort_trials else context.priors.get(source or "")
+        trials = recorded if lender is None else lender.axes.applied_to(recorded, lender.owner)
         own = trainer if trials is recorded else Trainer.of(trials, pipeline.artefacts)
-        if shared.pool:
+        if context.cohort_trials:
             found = AcrossSubjects(
-                trials, own, design, pipeline, group, pool=shared.pool, name=subject.name
+                trials, own, design, pipeline, group, cohort_trials=context.cohort_trials, name=subject.name
             ).run()
         else:
             prior = lender.prior_for(subject) if lender else None
-            found = CrossValidation(trials, own, design, pipeline, group, prior, shared.map_fits).run()
+            found = CrossValidation(trials, own, design, pipeline, group, prior, context.map_fits).run()
         for name, part in found.items():
             if isinstance(lender, Cohort) and lender.left_out:
                 note = f"it learnt nothing from {listed(list(lender.left_out))}, which could not be used"

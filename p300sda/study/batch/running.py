@@ -147,7 +147,7 @@ def _compute(
     entries: Sequence[Entry], cohorts: dict[str, list[Subject]], pipeline: Pipeline, workers: Workers
 ) -> None:
     # Imported here, so that a rerun with nothing to do loads no classifier.
-    from p300sda.study.batch.job import evaluate_subject, shared_by
+    from p300sda.study.batch.job import context_for, evaluate_subject
     from p300sda.study.validation.fitting import check_methods
 
     check_methods(
@@ -163,8 +163,8 @@ def _compute(
                 if dataset in (None, entry.subject.dataset)
             ]
             needed = {method.name: method for _, methods in tasks for method in methods}.values()
-            shared = shared_by(list(needed), cohorts.get(dataset or "", []), pipeline, workers)
-            for (subject, _), outcome in workers.run(partial(evaluate_subject, shared), tasks, "Evaluating"):
+            context = context_for(list(needed), cohorts.get(dataset or "", []), pipeline, workers)
+            for (subject, _), outcome in workers.run(partial(evaluate_subject, context), tasks, "Evaluating"):
                 by_name[subject.dataset, subject.name].finish(outcome)
 
 

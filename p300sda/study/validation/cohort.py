@@ -14,7 +14,7 @@ import pandas as pd
 
 from p300sda.arrays import Integers
 from p300sda.errors import InputError
-from p300sda.models.axes import Layout
+from p300sda.models.axes import Axes
 from p300sda.models.digests import recording_digests
 from p300sda.models.letters import find_letters
 from p300sda.models.prior import SavedPrior, load_prior
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 class Cohort:
     """Something from each subject of a data set that could give it, by name."""
 
-    layout: Layout
+    axes: Axes
     members: dict[str, Any]
     left_out: dict[str, str]  # name -> reason
 
@@ -46,15 +46,13 @@ class Cohort:
         return others
 
     def prior_for(self, subject: Subject | None) -> Prior:
-        from p300sda.classifiers.autosda.prior import pool_subjects
+        from p300sda.classifiers.autosda.prior import join_priors
 
-        return pool_subjects(
-            [self.members[other] for other in self.others(subject.name if subject else None)]
-        )
+        return join_priors([self.members[other] for other in self.others(subject.name if subject else None)])
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class CohortTrials:
     """The labelled trials of a whole cohort, so that its moments are computed once."""
 
     cohort: Cohort  # of each member's rows
@@ -71,7 +69,7 @@ def gather_summaries(subjects: Sequence[Subject], pipeline: Pipeline, workers: W
     return _gather(_summary, subjects, pipeline, workers)
 
 
-def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> Pool | None:
+def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Workers) -> CohortTrials | None:
     """None if no subject can be read."""
     cohort = _gather(_labelled_trials, subjects, pipeline, workers)
     if not cohort.members:
@@ -89,7 +87,7 @@ def gather_trials(subjects: Sequence[Subject], pipeline: Pipeline, workers: Work
     unit = "uV" if all(each.unit == "uV" for each in members) else "a.u."
     data, labels = np.concatenate([each.data for each in members]), flashes["label"].to_numpy(np.int64)
     trainer = Trainer(data, labels, unit, pipeline.artefacts)
-    return Pool(replace(cohort, members=rows), trainer, flashes, letters)
+    return CohortTrials(replace(cohort, members=rows), trainer, flashes, letters)
 
 
 def _labelled_trials(trials: Trials, rows: Integers, pipeline: Pipeline) -> Trials:
@@ -106,11 +104,11 @@ Contribution = Callable[[Trials, Integers, Pipeline], Any]
 
 
 def _contribute(
-    contribution: Contribution, pipeline: Pipeline, layout: Layout | None, subject: Subject
-) -> tuple[Layout, Any]:
+    contribution: Contribution, pipeline: Pipeline, axes: Axes | None, subject: Subject
+) -> tuple[Axes, Any]:
     trials = load_trials(subject, pipeline.preprocessing)
-    trials = trials if layout is None else layout.applied_to(trials, Cohort.owner)
-    return Layout.of(trials), contribution(
+    trials = trials if axes is None else axes.applied_to(trials, Cohort.owner)
+    return Axes.of(trials), contribution(
         trials, np.flatnonzero(trials.flashes["label"] != UNLABELLED), pipeline
     )
 
@@ -121,8 +119,8 @@ def _gather(
     """The commonest layout is the cohort's; subjects with another are read again in that one."""
     outcomes: dict[str, Any] = dict.fromkeys(subject.name for subject in subjects)
 
-    def read(which: Sequence[Subject], layout: Layout | None) -> None:
-        job = partial(_contribute, contribution, pipeline, layout)
+    def read(which: Sequence[Subject], axes: Axes | None) -> None:
+        job = partial(_contribute, contribution, pipeline, axes)
         for subject, outcome in workers.run(job, which, "Learning from other subjects"):
             outcomes[subject.name] = outcome
 
@@ -130,9 +128,9 @@ def _gather(
         return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, Failure)}
 
     read(subjects, None)
-    layouts = {name: layout for name, (layout, _) in usable().items()}
-    commonest = max(counts := Counter(layouts.values()), key=counts.__getitem__, default=Layout((), ()))
-    read([subject for subject in subjects if layouts.get(subject.name, commonest) != commonest], commonest)
+    all_axes = {name: axes for name, (axes, _) in usable().items()}
+    commonest = max(counts := Counter(all_axes.values()), key=counts.__getitem__, default=Axes((), ()))
+    read([subject for subject in subjects if all_axes.get(subject.name, commonest) != commonest], commonest)
     left_out = {name: outcome.reason for name, outcome in outcomes.items() if isinstance(outcome, Failure)}
     return Cohort(commonest, {name: member for name, (_, member) in usable().items()}, left_out)
 
@@ -144,7 +142,7 @@ def saved_prior(cohort: Cohort, subjects: list[Subject], pipeline: Pipeline) -> 
         if subject.name in cohort.members
     ]
     preprocessing = pipeline.preprocessing.model_dump(mode="json")
-    return SavedPrior(cohort.prior_for(None), cohort.layout, preprocessing, sources)
+    return SavedPrior(cohort.prior_for(None), cohort.axes, preprocessing, sources)
 
 
 def find_prior(

@@ -14,7 +14,7 @@ from p300sda.models.storage import Part, Rows
 from p300sda.recordings.trials import UNLABELLED, Trials
 from p300sda.speller.decoding import Calibration, calibrate
 from p300sda.study.pipeline import Method, Pipeline
-from p300sda.study.validation.cohort import Pool
+from p300sda.study.validation.cohort import CohortTrials
 from p300sda.study.validation.design import Design
 from p300sda.study.validation.fitting import Fitted, Trainer
 from p300sda.study.validation.maps import model_maps
@@ -170,13 +170,13 @@ class CrossValidation:
 class AcrossSubjects(CrossValidation):
     """Models and calibrations come from the other subjects alone."""
 
-    pool: Pool
+    cohort_trials: CohortTrials
     name: str
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._rows = self.pool.rows_without(self.name)
-        self._fitted = self.pool.trainer.fit(self._rows, self.methods)
+        self._rows = self.cohort_trials.rows_without(self.name)
+        self._fitted = self.cohort_trials.trainer.fit(self._rows, self.methods)
 
     def _fit(self, split: Split) -> dict[str, Fitted]:
         return self._fitted
@@ -187,11 +187,16 @@ class AcrossSubjects(CrossValidation):
         calibrations: dict[str, dict[int | None, Calibration]] = {}
         for name, fitted in self._fitted.items():
             # These are training scores, but a model of so many trials hardly flatters them.
-            others = np.full(len(self.pool.flashes), np.nan)
-            others[self._rows] = fitted.score(self.pool.trainer.data)[self._rows]
+            others = np.full(len(self.cohort_trials.flashes), np.nan)
+            others[self._rows] = fitted.score(self.cohort_trials.trainer.data)[self._rows]
             calibrations[name] = dict.fromkeys(
                 (0, None),
-                calibrate(self.pipeline.speller.decoder, others, self.pool.flashes, self.pool.letters),
+                calibrate(
+                    self.pipeline.speller.decoder,
+                    others,
+                    self.cohort_trials.flashes,
+                    self.cohort_trials.letters,
+                ),
             )
         return calibrations
 

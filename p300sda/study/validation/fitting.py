@@ -61,7 +61,7 @@ class Trainer:
         rows = self._position[rows]
         if self._peak_to_peak is not None:
             rows = rows[acceptable(self._peak_to_peak[rows], self._artefacts)]
-            if len(np.unique(self.whole.pool_labels[rows])) < 2:
+            if len(np.unique(self.whole.all_labels[rows])) < 2:
                 raise InputError(
                     f"amplitude rejection leaves {len(rows)} training flashes, without both classes. Raise "
                     '"reject_uv" or "reject_sd" in the pipeline.'
@@ -69,7 +69,7 @@ class Trainer:
         if self._artefacts.winsorise_percent is None:
             return self.whole.subset(rows), None
         limits = winsorising_limits(trials := self.data[rows], self._artefacts.winsorise_percent)
-        return TrainingSet.of(clipped(trials, limits), self.whole.pool_labels[rows]), limits
+        return TrainingSet.of(clipped(trials, limits), self.whole.all_labels[rows]), limits
 
     def fit(self, rows: Integers, methods: Sequence[Method], prior: Prior | None = None) -> dict[str, Fitted]:
         """Each method by name."""

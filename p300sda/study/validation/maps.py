@@ -13,7 +13,7 @@ from p300sda.study.validation.fitting import Trainer
 
 def class_maps(trainer: Trainer) -> dict[str, Floats]:
     whole, shape = trainer.whole, trainer.whole.trial_shape
-    variances = np.stack([whole.pool[whole.labels == label].var(axis=0) for label in (0, 1)])
+    variances = np.stack([whole.all_trials[whole.labels == label].var(axis=0) for label in (0, 1)])
     return {
         "erp": whole.class_means.reshape(2, *shape),
         "erp_sem": np.sqrt(variances / np.maximum(whole.counts - 1, 1)[:, None]).reshape(2, *shape),
@@ -32,6 +32,6 @@ def model_maps(trainer: Trainer, scorers: Sequence[Any]) -> dict[str, Floats]:
     whole = trainer.whole
     by_fold = np.concatenate([scorer.coef for scorer in scorers])
     weights = by_fold.mean(axis=0)
-    scores = whole.pool @ weights
-    pattern = (scores - scores.mean()) @ whole.pool / (whole.n * (scores.std() or 1))
+    scores = whole.all_trials @ weights
+    pattern = (scores - scores.mean()) @ whole.all_trials / (whole.n * (scores.std() or 1))
     return {"maps": np.stack([weights, (by_fold != 0).mean(axis=0), pattern]).reshape(3, *whole.trial_shape)}

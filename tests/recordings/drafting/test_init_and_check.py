@@ -21,7 +21,7 @@ from tests.recordings.lab import (
     simulated,
     subjects_of,
 )
-from tests.recordings.test_formats import write_bids
+from tests.recordings.readers.test_formats import write_bids
 
 RUN = simulated()
 

@@ -173,8 +173,13 @@ def test_all_faults_are_listed_at_once(tmp_path):
     assert len(str(caught.value).splitlines()) == 3
 
 
+PAGES = ("manifest", "events", "audit", "formats", "tables")
+
+
 def test_the_manual_describes_every_key_and_its_examples_are_valid(tmp_path):
-    page = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    page = "".join(
+        path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md") if path.stem in PAGES
+    )
     blocks = [
         value for value in vars(schema).values() if isinstance(value, type) and issubclass(value, Settings)
     ]

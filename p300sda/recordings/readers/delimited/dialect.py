@@ -20,7 +20,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     separator: str
     decimal: str
     thousands: str | None
@@ -31,7 +31,7 @@ class Layout:
     fewest_cells: int  # in a row of data
 
 
-def find_layout(lines: list[str]) -> Layout:
+def find_dialect(lines: list[str]) -> Dialect:
     separator = _separator(lines)
     rows = [split(line, separator) for line in lines]
     content = [number for number, row in enumerate(rows) if any(row) and not row[0].startswith(COMMENT_MARKS)]
@@ -85,7 +85,7 @@ def find_layout(lines: list[str]) -> Layout:
         1,
     )
     fewest = min(map(len, body[:-1] or body))
-    return Layout(
+    return Dialect(
         separator, decimal, thousands, header, lines[: header_line or first_line], first_line, width, fewest
     )
 

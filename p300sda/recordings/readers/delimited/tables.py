@@ -12,7 +12,7 @@ import pandas as pd
 from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.recordings.readers.delimited.dialect import COMMENT_MARKS, Layout, find_layout, split
+from p300sda.recordings.readers.delimited.dialect import COMMENT_MARKS, Dialect, find_dialect, split
 from p300sda.recordings.recording import Values
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 160
@@ -22,7 +22,7 @@ _ONLY_NUMBERS = re.compile(rb"[-+.,;|eE0-9\s]+")
 
 @dataclass(frozen=True)
 class Table:
-    layout: Layout
+    dialect: Dialect
     frame: pd.DataFrame  # indexed by line, from 0 at the first line of data
     restarts: list[int]  # the rows before which the header stood again
 
@@ -54,7 +54,7 @@ class Table:
             row = wrong.idxmax()
             cell = "nothing" if pd.isna(column[row]) else f'"{str(column[row])[:40]}"'
             raise InputError(
-                f'line {self.layout.first_line + row + 1} has {cell} in the column "{name}", not a number.'
+                f'line {self.dialect.first_line + row + 1} has {cell} in the column "{name}", not a number.'
             )
         return numbers.to_numpy(float)
 
@@ -77,9 +77,9 @@ class Table:
         is_text = ~column.map(type).isin([float, int])
         text = self._text(column[is_text]).str.normalize("NFKC").str.replace("\u2212", "-")
         text = text.str.replace(r"(?<=\d)[ '](?=\d{3})", "", regex=True)  # between thousands
-        if self.layout.thousands:
-            text = text.str.replace(self.layout.thousands, "")
-        if self.layout.decimal == ",":
+        if self.dialect.thousands:
+            text = text.str.replace(self.dialect.thousands, "")
+        if self.dialect.decimal == ",":
             text = text.str.translate(str.maketrans(",.", ".?"))
         return pd.concat([column[~is_text].astype(float), pd.to_numeric(text, errors="coerce")]).sort_index()
 
@@ -90,70 +90,70 @@ def read_table(path: Path) -> Table:
         if b"\0" in head:
             raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
         lines = head.splitlines(keepends=True)[: -1 if len(head) == _HEAD_BYTES else None][:_HEAD_LINES]
-        layout = find_layout([line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines])
-        limits.require_signal(layout.width, path.stat().st_size * len(lines) // sum(map(len, lines)))
-        _require_whole_last_row(path, layout)
-        file.seek(sum(map(len, lines[: layout.first_line])))  # pandas would let a quote in a title run on
-        numbers = _read_numbers(path, lines, layout)
-        frame = _read_cells(file, layout) if numbers is None else numbers
-    frame, restarts = _rows_of_data(frame, layout)
+        dialect = find_dialect([line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines])
+        limits.require_signal(dialect.width, path.stat().st_size * len(lines) // sum(map(len, lines)))
+        _require_whole_last_row(path, dialect)
+        file.seek(sum(map(len, lines[: dialect.first_line])))  # pandas would let a quote in a title run on
+        numbers = _read_numbers(path, lines, dialect)
+        frame = _read_cells(file, dialect) if numbers is None else numbers
+    frame, restarts = _rows_of_data(frame, dialect)
     if frame.empty:
         raise InputError("it has a header but no rows.")
-    table = Table(layout, frame, restarts)
-    header = [*(layout.header or ()), *[""] * layout.width]
+    table = Table(dialect, frame, restarts)
+    header = [*(dialect.header or ()), *[""] * dialect.width]
     names = {
         column: header[column] for column in frame.columns if header[column] or not table.is_empty(column)
     }
-    nameless = "Unnamed {}" if layout.header else "Ch{}"
+    nameless = "Unnamed {}" if dialect.header else "Ch{}"
     distinct = [name or nameless.format(number) for number, name in enumerate(names.values(), 1)]
     if len(set(distinct)) < len(distinct):
         raise InputError(
             f'two columns are named "{next(name for name in distinct if distinct.count(name) > 1)}". Rename '
             "one."
         )
-    return Table(layout, frame[list(names)].set_axis(distinct, axis=1), restarts)
+    return Table(dialect, frame[list(names)].set_axis(distinct, axis=1), restarts)
 
 
-def _read_numbers(path: Path, lines: list[bytes], layout: Layout) -> pd.DataFrame | None:
+def _read_numbers(path: Path, lines: list[bytes], dialect: Dialect) -> pd.DataFrame | None:
     """A table of nothing but numbers, which pandas parses on all cores if it is given the path; else None."""
-    titles, rows = b"".join(lines[: layout.first_line]), b"".join(lines[layout.first_line :])
+    titles, rows = b"".join(lines[: dialect.first_line]), b"".join(lines[dialect.first_line :])
     if b'"' not in titles and _ONLY_NUMBERS.fullmatch(rows):
         with suppress(ValueError):
-            return _read_csv(path, layout, skiprows=layout.first_line, dtype=float, compression=None)
+            return _read_csv(path, dialect, skiprows=dialect.first_line, dtype=float, compression=None)
     return None
 
 
-def _read_csv(source: Path | BinaryIO, layout: Layout, **options: Any) -> Any:
+def _read_csv(source: Path | BinaryIO, dialect: Dialect, **options: Any) -> Any:
     return pd.read_csv(
         source,
-        sep=r"\s+" if layout.separator == " " else layout.separator,
-        decimal=layout.decimal,
-        thousands=layout.thousands,
+        sep=r"\s+" if dialect.separator == " " else dialect.separator,
+        decimal=dialect.decimal,
+        thousands=dialect.thousands,
         header=None,
-        names=range(layout.width),
+        names=range(dialect.width),
         skip_blank_lines=False,
-        skipinitialspace=layout.separator != "\t",
+        skipinitialspace=dialect.separator != "\t",
         encoding_errors="replace",
         **options,
     )
 
 
-def _read_cells(file: BinaryIO, layout: Layout) -> pd.DataFrame:
+def _read_cells(file: BinaryIO, dialect: Dialect) -> pd.DataFrame:
     try:
         with _read_csv(
             file,
-            layout,
-            chunksize=max(1, _CHUNK_CELLS // layout.width),
+            dialect,
+            chunksize=max(1, _CHUNK_CELLS // dialect.width),
             low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
         ) as chunks:
             return pd.concat(list(chunks))
     except ValueError as error:
         cause = str(error).split("error: ")[-1].strip()
-        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + layout.first_line), cause)
+        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + dialect.first_line), cause)
         raise InputError(f"its rows are not one table ({cause}).") from None
 
 
-def _rows_of_data(frame: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, list[int]]:
+def _rows_of_data(frame: pd.DataFrame, dialect: Dialect) -> tuple[pd.DataFrame, list[int]]:
     """Leave out empty rows, comments and repeats of the header."""
     first = frame[0]
     is_numeric = first.dtype.kind in "iuf"
@@ -168,19 +168,19 @@ def _rows_of_data(frame: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, li
             cells.isna() if cells.dtype.kind in "iuf" else cells.fillna("").astype(str).str.strip() == ""
         )
         maybe_blank = maybe_blank[is_blank.to_numpy()]
-    repeats = texts.isin([name for name in (layout.header or [])[:1] if name]).to_numpy()
+    repeats = texts.isin([name for name in (dialect.header or [])[:1] if name]).to_numpy()
     is_comment = texts.str.startswith(COMMENT_MARKS) & ~texts.str.fullmatch("#[A-Z/0]+[!?]")  # not #DIV/0!
     wanted = ~(repeats | is_comment.to_numpy())
     wanted[maybe_blank] = False
     return frame[wanted], wanted.cumsum()[repeats].tolist()
 
 
-def _require_whole_last_row(path: Path, layout: Layout) -> None:
+def _require_whole_last_row(path: Path, dialect: Dialect) -> None:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - (1 << 17)))
         last = re.split(rb"[\r\n]", file.read()[::-1], maxsplit=1)[0][::-1].decode(errors="replace")
-    cells = split(last, layout.separator)
-    if any(cells) and len(cells) < layout.fewest_cells and re.match(r"\s*[-+\"]?[0-9]", last):
+    cells = split(last, dialect.separator)
+    if any(cells) and len(cells) < dialect.fewest_cells and re.match(r"\s*[-+\"]?[0-9]", last):
         raise InputError(
-            f"the file is truncated: its last row has {len(cells)} of {layout.fewest_cells} cells."
+            f"the file is truncated: its last row has {len(cells)} of {dialect.fewest_cells} cells."
         )

@@ -55,11 +55,11 @@ def read_text(path: Path, reading: Reading) -> Recording:
         signal *= np.array([scale or 1.0 for scale in scales])[:, None]
         scales = [1.0]
     names = [match[1] if match else name for name, match in zip(columns, with_units, strict=True)]
-    stated_rate = _RATE_IN_TITLE.search("\n".join(table.layout.titles))
+    stated_rate = _RATE_IN_TITLE.search("\n".join(table.dialect.titles))
     recording = Recording(
         signal,
         rate_hz=float(stated_rate[1]) if stated_rate else None,
-        channels=names if table.layout.header else None,
+        channels=names if table.dialect.header else None,
         microvolts=next(filter(None, scales), None),
         series={name: partial(table.values, name) for name in table.names if name not in (time, *columns)},
         breaks=list(table.restarts),
