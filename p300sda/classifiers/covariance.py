@@ -11,9 +11,8 @@ def spread(training: TrainingSet) -> Floats:
     """Each feature's standard deviation. A flat feature gets a stand-in, so that it can be divided by."""
     deviation = np.sqrt(np.diag(training.scatter).clip(0) / training.n)
     flat = deviation <= 1e-12 * np.abs(training.mean)
-    return np.where(
-        flat, np.maximum(np.abs(training.mean), deviation.max()) + (deviation.max() == 0), deviation
-    )
+    stand_in = np.maximum(np.abs(training.mean), deviation.max()) + (deviation.max() == 0)
+    return np.where(flat, stand_in, deviation)
 
 
 def ledoit_wolf(residuals: Floats, scatter: Floats, scale: Floats) -> Floats:

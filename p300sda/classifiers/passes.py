@@ -30,16 +30,6 @@ def extent(
 
 
 @kernel
-def centre(all_trials: Floats, rows: Integers, mean: Floats, buffer: Floats) -> Floats:
-    """all_trials[rows] - mean, written into the start of `buffer`."""
-    for i in range(len(rows)):
-        trial, out = all_trials[rows[i]], buffer[i]
-        for j in range(len(mean)):
-            out[j] = trial[j] - mean[j]
-    return buffer[: len(rows)]
-
-
-@kernel
 def histograms(
     all_trials: Floats,
     labels: Integers,
@@ -62,25 +52,3 @@ def histograms(
         for j in range(p):
             tally[places[j]] += 1
     return counts.reshape(classes, p, bins)
-
-
-@kernel
-def shared_bin_divergence(first: Counts, second: Counts, logs: Floats) -> tuple[Floats, Floats]:
-    """Each feature's symmetric KL divergence over the bins that both classes occupy, and the trials there.
-
-    `logs[k]` is log k. Renormalising shifts every log ratio alike, which cancels in the symmetric sum.
-    """
-    divergence, overlap = np.zeros(len(first)), np.zeros(len(first))
-    for j in range(len(first)):
-        total_a = total_b = ratio_a = ratio_b = 0.0
-        for k in range(first.shape[1]):
-            a, b = first[j, k], second[j, k]
-            if a > 0 and b > 0:
-                ratio = logs[a] - logs[b]
-                total_a += a
-                total_b += b
-                ratio_a += a * ratio
-                ratio_b += b * ratio
-        if total_a > 0:
-            divergence[j], overlap[j] = (ratio_a / total_a - ratio_b / total_b) / 2, total_a + total_b
-    return divergence, overlap

@@ -49,9 +49,7 @@ class TrainingSet:
     trial_shape: tuple[int, ...]  # (features,) or (channels, times)
     whole: TrainingSet | None = None
     cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
-    lock: RLock = field(
-        default_factory=RLock, repr=False
-    )  # folds in several threads ask for the whole's moments
+    lock: RLock = field(default_factory=RLock, repr=False)  # folds in several threads share the whole
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2 or self.counts.min() == 0:
@@ -122,19 +120,10 @@ class TrainingSet:
             np.subtract(whole.scatter, scatter, out=scatter)
             if np.all(scatter.diagonal() >= _LEAST_SHARE * whole.scatter.diagonal()):
                 return scatter
-        return self._summed_scatter()
-
-    def _summed_scatter(self) -> Floats:
-        from p300sda.classifiers.passes import centre
-
         # In blocks, so that the centred trials are never held whole.
-        p = self.all_trials.shape[1]
-        blocks = np.array_split(self.rows, -(-self.n // max(1024, 2 * p)))
-        buffer = np.empty((len(blocks[0]), p))
-        products = (
-            block.T @ block for block in (centre(self.all_trials, rows, self.mean, buffer) for rows in blocks)
-        )
-        return reduce(operator.iadd, products)
+        blocks = np.array_split(self.rows, -(-self.n // max(1024, 2 * len(self.mean))))
+        centred = (self.all_trials[rows] - self.mean for rows in blocks)
+        return reduce(operator.iadd, (block.T @ block for block in centred))
 
     @property
     @once

@@ -101,9 +101,7 @@ def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     remaining = remaining.reshape(*shape, *shape).transpose(1, 0, 3, 2).reshape(remaining.shape)
     factor = np.linalg.cholesky(remaining).astype(np.float64, copy=False)
     difference = (means[1] - means[0]).reshape(shape).T.ravel()
-    difference = (
-        solve_triangular(factor, difference, lower=True, check_finite=False).reshape(times, channels).T
-    )
+    difference = solve_triangular(factor, difference, lower=True).reshape(times, channels).T
     return Noise(spatial, temporal, centre, median_power, class_weights, remaining, factor, difference)
 
 

@@ -14,9 +14,7 @@ from p300sda.errors import InputError
 class Prior:
     """The AutoSDA fits of some subjects. It holds none of their trials."""
 
-    responses: (
-        Floats  # (subjects, channels, times), each whitened by its own subject's noise, so without unit
-    )
+    responses: Floats  # (subjects, channels, times), each whitened by its own noise, so without unit
     coefs: Floats  # (subjects, features)
     intercepts: Floats
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p300sda.arrays import Booleans, Floats
 from p300sda.classifiers.training import TrainingSet, once
@@ -22,7 +23,7 @@ def kl_divergence(training: TrainingSet) -> Floats:
     features (which separate the classes) as to the worst (one huge outlier), so there a Gaussian estimate
     stands in, no lower than the least divergence measured. A flat feature gets that least value.
     """
-    from p300sda.classifiers.passes import histograms, shared_bin_divergence  # numba is slow to import
+    from p300sda.classifiers.passes import histograms  # numba is slow to import
 
     low, high, _ = training.extent
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
@@ -30,18 +31,27 @@ def kl_divergence(training: TrainingSet) -> Floats:
     counts = histograms(
         training.all_trials, training.all_labels, training.rows, len(training.classes), low, per_unit, BINS
     )
-    logs = np.log(np.arange(training.counts.max() + 1).clip(min=1))
     by_pair = []
     for pair in combinations(range(len(counts)), 2):
-        divergence, overlap = shared_bin_divergence(counts[pair[0]], counts[pair[1]], logs)
+        divergence, overlap = _shared_bin_divergence(counts[list(pair)])
         measured = (divergence > _ROUNDING) & (overlap >= _LEAST_OVERLAP * training.counts[list(pair)].sum())
         if not measured.all():
             least = divergence[measured].min() if measured.any() else _ROUNDING
-            divergence[~measured] = _gaussian_divergence(training, pair, ~measured).clip(
-                least, _MAX_DIVERGENCE
-            )
+            stand_in = _gaussian_divergence(training, pair, ~measured)
+            divergence[~measured] = stand_in.clip(least, _MAX_DIVERGENCE)
         by_pair.append(divergence)
     return np.mean(by_pair, axis=0)
+
+
+def _shared_bin_divergence(counts: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """From (2, features, bins): the divergence over the bins that both classes occupy, and the trials there.
+
+    Renormalising over those bins shifts every log ratio alike, which cancels in the symmetric sum.
+    """
+    counts = counts * counts.all(axis=0)
+    totals = counts.sum(axis=2)
+    first, second = np.einsum("kfb,fb->kf", counts, np.log(np.divide(*counts.clip(1)))) / totals.clip(1)
+    return (first - second) / 2, totals.sum(axis=0)
 
 
 def _gaussian_divergence(training: TrainingSet, pair: tuple[int, int], features: Booleans) -> Floats:

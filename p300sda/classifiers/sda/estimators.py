@@ -158,9 +158,7 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
             centred = scores - scores @ part.counts / part.n
             part_scores = centred / np.sqrt(centred**2 @ part.counts / part.n)
             features = standardised(part)
-            X = (training.all_trials[training.rows[fold_of == fold]] - part.mean)[
-                :, features.varying
-            ] / features.norms
+            X = (training.X[fold_of == fold] - part.mean)[:, features.varying] / features.norms
             yield self._problem(part, part_scores), X, part_scores[labels[fold_of == fold]]
 
     def _describe(self, training: TrainingSet, fits: list[Solution], beta: Floats) -> None:

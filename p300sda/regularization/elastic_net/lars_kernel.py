@@ -234,24 +234,15 @@ def _project(state: Floats, factor: Floats, start: int, size: int) -> None:
     Reading `factor` is what takes the time, so the second product is nearly free.
     """
     u, v, first, second = state[COLUMN], state[NEXT_COLUMN], state[ROW], state[NEXT_ROW]
-    passes = (size - start) // 4
-    for number in range(passes):
-        i = start + 4 * (number if size % 4 < 2 else passes - 1 - number)  # up and down, to reuse the cache
-        u0, u1, u2, u3, v0, v1, v2, v3 = (
-            u[i],
-            u[i + 1],
-            u[i + 2],
-            u[i + 3],
-            v[i],
-            v[i + 1],
-            v[i + 2],
-            v[i + 3],
-        )
+    end_of_fours = size - (size - start) % 4
+    for i in range(start, end_of_fours, 4):
+        u0, u1, u2, u3 = u[i], u[i + 1], u[i + 2], u[i + 3]
+        v0, v1, v2, v3 = v[i], v[i + 1], v[i + 2], v[i + 3]
         for j in range(len(first)):
             a, b, c, d = factor[i, j], factor[i + 1, j], factor[i + 2, j], factor[i + 3, j]
             first[j] += u0 * a + u1 * b + u2 * c + u3 * d
             second[j] += v0 * a + v1 * b + v2 * c + v3 * d
-    for i in range(start + 4 * passes, size):
+    for i in range(end_of_fours, size):
         u0, v0 = u[i], v[i]
         for j in range(len(first)):
             first[j] += u0 * factor[i, j]
