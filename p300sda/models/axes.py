@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from p300sda.errors import InputError
-from p300sda.recordings import Subject
+from p300sda.recordings import Preprocessing, Subject, load_trials
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import Trials
 
@@ -34,13 +34,15 @@ class Axes:
     def of(cls, trials: Trials) -> Axes:
         return cls(trials.channels, tuple(trials.times_s.round(6).tolist()))
 
+    def load(self, subject: Subject, preprocessing: Preprocessing, owner: str) -> Trials:
+        """Only these channels are read, so that an average reference is over them too."""
+        entry = subject.entry.model_copy(update={"channels": self.channels})
+        return self.applied_to(load_trials(replace(subject, entry=entry), preprocessing), owner)
+
     def applied_to(self, trials: Trials, owner: str) -> Trials:
-        if len(trials.times_s) != len(self.times_s) or not np.allclose(
-            trials.times_s, self.times_s, atol=1e-4
-        ):
-            raise InputError(
-                f"its epochs have {_span(trials.times_s)}, but {owner} needs {_span(self.times_s)}"
-            )
+        found, wanted = trials.times_s, self.times_s
+        if len(found) != len(wanted) or not np.allclose(found, wanted, atol=1e-4):
+            raise InputError(f"its epochs have {_span(found)}, but {owner} needs {_span(wanted)}")
         if self.channels == trials.channels:
             return trials
         data = np.take(trials.data, channel_positions(trials.channels, self.channels, owner), axis=1)
@@ -49,8 +51,3 @@ class Axes:
 
 def _span(times_s: Any) -> str:
     return f"{len(times_s)} samples from {times_s[0]:.3f} to {times_s[-1]:.3f} s"
-
-
-def reading_only(subject: Subject, channels: Sequence[str]) -> Subject:
-    """The subject with just these channels, so that an average reference is over them too."""
-    return replace(subject, entry=subject.entry.model_copy(update={"channels": tuple(channels)}))

@@ -14,21 +14,11 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.scorer import Scorer, clipped
 from p300sda.errors import InputError
-from p300sda.models.axes import Axes, reading_only
+from p300sda.models import storage
+from p300sda.models.axes import Axes
 from p300sda.models.digests import recording_digests
 from p300sda.models.letters import find_letters, letter_row
-from p300sda.models.storage import (
-    Part,
-    arrays_of,
-    as_csv,
-    from_arrays,
-    load_archive,
-    reading,
-    replacing,
-    require_replaceable,
-    save_archive,
-)
-from p300sda.recordings import Preprocessing, Subject, Trials, load_trials, subject_from_files
+from p300sda.recordings import Preprocessing, Subject, Trials, subject_from_files
 from p300sda.recordings.trials import TARGET, UNLABELLED
 from p300sda.settings.validation import validate_settings
 from p300sda.speller.decoding import DECODERS, Calibration, stopping_point
@@ -65,13 +55,13 @@ class Prediction:
 
     def save_scores(self, path: str | Path) -> None:
         """As CSV. It replaces only another such file."""
-        content = as_csv(self.flashes)
+        content = storage.as_csv(self.flashes)
         heading = content[: content.index(b"\n")]
         if (path := Path(path)).exists():
-            with reading(path, "scores"), path.open("rb") as file:
+            with storage.reading(path, "scores"), path.open("rb") as file:
                 if file.read(len(heading)) != heading:
                     raise InputError(f"{path} exists and is not a file of scores, so it is left as it is")
-        with replacing(path) as file:
+        with storage.replacing(path) as file:
             file.write(content)
 
 
@@ -100,10 +90,9 @@ class Model:
             subject = subject_from_files([Path(path) for path in paths], self.reading)
             advice = "\nFiles are read as the training files were, unless a manifest is given for them."
         try:
-            trials = load_trials(reading_only(subject, self.axes.channels), self.preprocessing)
+            trials = self.axes.load(subject, self.preprocessing, "the model")
         except InputError as error:
             raise InputError(f"{str(error).removeprefix('subject new, ')}{advice}") from error
-        trials = self.axes.applied_to(trials, "the model")
         notes = [*trials.notes, *self._amplitude_notes(trials)]
         if dropped := int(trials.accounting["found"].sum() - trials.accounting["used"].sum()):
             notes.append(f"{dropped} flashes were dropped, near an end or a fault of the recording")
@@ -152,10 +141,11 @@ class Model:
             "reliability": self.calibration.reliability,
             **{name: getattr(self, name) for name in ("amplitude", "reading", "confidence", "info")},
         }
-        arrays = arrays_of(self.scorer, "scorer") | arrays_of(self.calibration.decoder, "decoder")
+        arrays = storage.arrays_of(self.scorer, "scorer") | storage.arrays_of(
+            self.calibration.decoder, "decoder"
+        )
         limits = {} if self.limits is None else {"limits": self.limits}
-        require_replaceable(Path(path), "model")
-        save_archive(Path(path), "model", Part(header, arrays | limits))
+        storage.save_own(Path(path), "model", storage.Part(header, arrays | limits))
 
 
 def amplitude_of(trials: Floats) -> float:
@@ -166,13 +156,14 @@ def amplitude_of(trials: Floats) -> float:
 
 def load_model(path: str | Path) -> Model:
     """Open a model that `train` saved, in this release or an earlier one. It runs no code."""
-    header, arrays = load_archive(path := Path(path), "model")
-    with reading(path, "model"):
+    header, arrays = storage.load_archive(path := Path(path), "model")
+    with storage.reading(path, "model"):
         model = Model(
-            scorer=from_arrays(Scorer, arrays, "scorer"),
+            scorer=storage.from_arrays(Scorer, arrays, "scorer"),
             limits=arrays.get("limits"),
             calibration=Calibration(
-                from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"), float(header["reliability"])
+                storage.from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"),
+                float(header["reliability"]),
             ),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),
             axes=Axes(tuple(header["channels"]), tuple(header["times_s"])),

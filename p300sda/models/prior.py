@@ -7,17 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from p300sda.errors import InputError
+from p300sda.models import storage
 from p300sda.models.axes import Axes
 from p300sda.models.digests import recording_digests
-from p300sda.models.storage import (
-    Part,
-    arrays_of,
-    from_arrays,
-    load_archive,
-    reading,
-    require_replaceable,
-    save_archive,
-)
 from p300sda.recordings import Preprocessing, Subject
 
 if TYPE_CHECKING:
@@ -47,18 +39,17 @@ class SavedPrior:
 
     def save(self, path: str | Path) -> None:
         header = asdict(self.axes) | {"preprocessing": self.preprocessing, "sources": self.sources}
-        require_replaceable(Path(path), "prior")
-        save_archive(Path(path), "prior", Part(header, arrays_of(self.prior, "prior")))
+        storage.save_own(Path(path), "prior", storage.Part(header, storage.arrays_of(self.prior, "prior")))
 
 
 def load_prior(path: str | Path, preprocessing: Preprocessing) -> SavedPrior:
     from p300sda.classifiers import Prior
 
-    header, arrays = load_archive(path := Path(path), "prior")
-    with reading(path, "prior"):
+    header, arrays = storage.load_archive(path := Path(path), "prior")
+    with storage.reading(path, "prior"):
         axes = Axes(tuple(header["channels"]), tuple(header["times_s"]))
         saved = SavedPrior(
-            from_arrays(Prior, arrays, "prior"), axes, header["preprocessing"], header["sources"]
+            storage.from_arrays(Prior, arrays, "prior"), axes, header["preprocessing"], header["sources"]
         )
         ours = preprocessing.model_dump(mode="json")
         differences = [

@@ -107,6 +107,12 @@ def require_replaceable(path: Path, kind: str) -> None:
             raise InputError(f"{path} exists and is not a p300sda {kind}, so it is left as it is") from None
 
 
+def save_own(path: Path, kind: str, part: Part) -> None:
+    """Save an archive where a user says, in place of nothing but another of its kind."""
+    require_replaceable(path, kind)
+    save_archive(path, kind, part)
+
+
 def load_archive(path: Path, kind: str) -> Part:
     """Every member's checksum is verified."""
     with reading(path, kind), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:

@@ -9,7 +9,7 @@ import numpy as np
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.scorer import Scorer
 from p300sda.errors import InputError
-from p300sda.models.axes import Axes, reading_only
+from p300sda.models.axes import Axes
 from p300sda.models.digests import recording_digests
 from p300sda.models.model import Model, amplitude_of
 from p300sda.models.prior import SavedPrior
@@ -31,19 +31,15 @@ def train_model(
     subject: Subject, pipeline: Pipeline, method: Method, lender: Cohort | SavedPrior | None, map_fits: Mapper
 ) -> Model:
     """The decoder is calibrated on out-of-fold scores, as those of training trials are too good."""
-    trials = load_trials(
-        reading_only(subject, lender.axes.channels) if lender else subject, pipeline.preprocessing
-    )
-    trials = lender.axes.applied_to(trials, lender.owner) if lender else trials
+    settings = pipeline.preprocessing
+    trials = lender.axes.load(subject, settings, lender.owner) if lender else load_trials(subject, settings)
     prior = lender.prior_for(subject) if lender else None
     spelling = pipeline.speller or Spelling()
-    design = Design.of(
-        trials, pipeline.model_copy(update={"evaluation": Evaluation(folds=FOLDS), "speller": spelling})
-    )
+    pipeline = pipeline.model_copy(update={"evaluation": Evaluation(folds=FOLDS), "speller": spelling})
+    design = Design.of(trials, pipeline)
     labels, labelled = design.timeline.labels, design.timeline.labelled
-    validation = CrossValidation(
-        trials, Trainer.of(trials, pipeline.artefacts), design, pipeline, [method], prior, map_fits
-    )
+    trainer = Trainer.of(trials, pipeline.artefacts)
+    validation = CrossValidation(trials, trainer, design, pipeline, [method], prior, map_fits)
     final, *folds = validation.test([Split(labelled, labelled[:1]), *design.folds])[method.name]
     if not isinstance(final.fitted.scorer, Scorer):
         raise InputError(

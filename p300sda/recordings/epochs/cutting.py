@@ -1,7 +1,7 @@
 """From a signal and its flashes to epochs: filter each clean stretch, then sample it after each flash."""
 
+import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,18 +24,18 @@ class Cut:
     times_s: Floats
     fate: Integers  # of each flash found: USED, or its position in DROP_REASONS
     swings: Floats  # each channel's usual peak-to-peak; 0 if it is flat
+    notes: tuple[str, ...] = ()
 
 
 def cut_continuous(recording: Recording, rows: list[int], positions: Floats, settings: Preprocessing) -> Cut:
-    """The recording's signal is filtered in place where it can be."""
     rate_hz = recording.rate
     if settings.high_hz >= rate_hz / 2:
         raise InputError(
             f'at {rate_hz:g} Hz there is nothing above {rate_hz / 2:g} Hz to filter out. Check "rate_hz" in '
             f'the manifest, or lower "high_hz" ({settings.high_hz:g}) in the pipeline.'
         )
-    signal = _rows_as_floats(recording.signal, rows)
-    times_s = settings.tmin_s + np.arange(settings.n_times) / settings.rate_hz
+    signal = np.ascontiguousarray(recording.signal[rows], dtype=float)  # a copy, which is filtered in place
+    times_s = settings.times_s
     from_s, to_s = settings.baseline_s or (0.0, 0.0)
     baseline_s = np.arange(from_s, to_s - 1e-9, 1 / settings.rate_hz)
     offsets = np.r_[times_s, baseline_s] * rate_hz
@@ -59,24 +59,23 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
     for index, begin, count in zip(*np.unique(stretch, return_index=True, return_counts=True), strict=True):
         flashes = slice(begin, begin + count)
         ends = spans[flashes] + [0, rate_hz / settings.rate_hz - 1]  # the last sample stands for a whole step
-        part = away_from_faults(
-            stretches[index, 0], stretches[index, 1], ends, found.electrode_fault, rate_hz
-        )
+        start, stop = stretches[index]
+        part = away_from_faults(start, stop, ends, found.electrode_fault, rate_hz)
         filtered = _band_passed(signal[:, part], rate_hz, settings)
-        _sample(filtered, positions[flashes, None] - part.start + offsets, data[flashes])
+        sampler = _interpolation((positions[flashes, None] - part.start + offsets).ravel(), filtered.shape[1])
+        data[flashes] = np.stack([(sampler @ channel).reshape(count, -1) for channel in filtered], axis=1)
     data[:, found.swings == 0] = 0.0  # not the filter's rounding error, which scaling would blow up
     if settings.baseline_s:
         data = data[..., : len(times_s)] - data[..., len(times_s) :].mean(axis=2, keepdims=True)
-    return Cut(data, times_s, fate, found.swings)
+    return Cut(data, times_s, fate, found.swings, tuple(found.notes))
 
 
 def cut_epochs(
     recording: Recording, rows: list[int], numbers: Integers, stated: Epochs, settings: Preprocessing
 ) -> Cut:
     """Epochs are not filtered. They are cropped to the window and, if sampled faster, brought to its rate."""
-    data = np.asarray(recording.signal[_sliced(numbers.tolist())][:, _sliced(rows)], dtype=float)
-    with np.errstate(all="ignore"):
-        finite = np.isfinite(data @ np.ones(data.shape[2]))
+    data: Floats = recording.signal[numbers[:, None], rows].astype(float, copy=False)
+    finite = np.all(np.isfinite(data), axis=2)
     if not finite.all() and not stated.drop_nan:
         epoch, row = np.argwhere(~finite)[0]
         raise InputError(
@@ -89,26 +88,20 @@ def cut_epochs(
     rate_hz = recording.rate
     start_s = next((value for value in (stated.start_s, recording.start_s) if value is not None), 0.0)
     own_s = start_s + np.arange(data.shape[2]) / rate_hz
-    swings = (
-        np.ptp(data[:: max(1, len(data) // 32)], axis=2).mean(axis=0) if len(data) else np.zeros(len(rows))
-    )
+    some = data[:: max(1, len(data) // 32)]
+    swings = np.ptp(some, axis=2).mean(axis=0) if len(some) else np.zeros(len(rows))
     if len(data) and not swings.any() and data.shape[2] > 1:
         raise InputError('every channel is flat. Check "signal" and "channels" in the manifest.')
     if settings.baseline_s:
-        data = data - data[..., _within(own_s, *settings.baseline_s, "baseline_s")].mean(
-            axis=2, keepdims=True
-        )
+        data -= data[..., _within(own_s, *settings.baseline_s, "baseline_s")].mean(axis=2, keepdims=True)
     inside = _within(own_s, settings.tmin_s, settings.tmax_s, "tmin_s and tmax_s")
     if rate_hz <= settings.rate_hz * (1 + 1e-9):
         return Cut(data[..., inside], own_s[inside], fate, swings)
 
-    times_s = settings.tmin_s + np.arange(settings.n_times) / settings.rate_hz
-    times_s = times_s[_within(times_s, own_s[0], own_s[-1] + 2e-9, "tmin_s and tmax_s")]
+    times_s = settings.times_s[_within(settings.times_s, own_s[0], own_s[-1] + 2e-9, "tmin_s and tmax_s")]
     centres, step = (times_s - start_s) * rate_hz, rate_hz / settings.rate_hz
     if (stated.low_pass_hz or recording.low_pass_hz or np.inf) <= settings.rate_hz / 2:
-        weights = np.empty((len(centres), len(own_s), 1))
-        _sample(np.eye(len(own_s)), centres[:, None], weights)
-        weights = weights[..., 0]
+        weights = _interpolation(centres, len(own_s)).toarray()
     else:  # picking samples would alias, so each stands for the mean over its step
         weights = np.clip(step / 2 + 0.5 - np.abs(np.arange(len(own_s)) - centres[:, None]), 0, 1)
         weights /= weights.sum(axis=1, keepdims=True)
@@ -127,56 +120,24 @@ def _within(times_s: Floats, start_s: float, stop_s: float, keys: str) -> slice:
     return slice(first, stop)
 
 
-def _sliced(rows: list[int]) -> slice | list[int]:
-    """A slice where one will do, as it copies nothing."""
-    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
-
-
-def _rows_as_floats(signal: Any, rows: list[int]) -> Floats:
-    if signal.dtype == np.float64 and signal.flags.c_contiguous and signal.flags.writeable:
-        return signal[_sliced(rows)]
-    floats = np.empty((len(rows), signal.shape[1]))
-    step = max(
-        1, (1 << 16) // len(signal)
-    )  # blocks that fit the cache, as the file's order is often by sample
-    for start in range(0, signal.shape[1], step):
-        floats[:, start : start + step] = signal[rows, start : start + step]
-    return floats
-
-
-@lru_cache(maxsize=64)
-def _butterworth(rate_hz: float, low_hz: float | None, high_hz: float, order: int) -> dict[str, Any]:
-    with quiet_mne() as mne:
-        design = {"order": order, "ftype": "butter", "output": "sos"}
-        return mne.filter.create_filter(None, rate_hz, low_hz, high_hz, method="iir", iir_params=design)
-
-
 def _band_passed(signal: Floats, rate_hz: float, settings: Preprocessing) -> Floats:
-    band = settings.low_hz, settings.high_hz
+    band, design = (settings.low_hz, settings.high_hz), {"order": settings.filter_order, "ftype": "butter"}
     try:
-        design = dict(_butterworth(rate_hz, *band, settings.filter_order))
+        with quiet_mne() as mne:
+            return mne.filter.filter_data(signal, rate_hz, *band, method="iir", iir_params=design, copy=False)
     except RuntimeError as error:
         raise InputError(
             f'no stable filter for this band at {rate_hz:g} Hz. Check "rate_hz", or raise "low_hz".'
         ) from error
-    with quiet_mne() as mne:
-        return mne.filter.filter_data(signal, rate_hz, *band, method="iir", iir_params=design, copy=False)
 
 
-def _sample(signal: Floats, positions: Floats, out: Floats) -> None:
-    """Fill (flashes, channels, times) with the signal at (flashes, times), cubic between samples."""
-    nearest = np.rint(positions)
-    if np.abs(positions - nearest).max() < 1e-6:
-        index = nearest.astype(np.intp)
-        for row, channel in enumerate(signal):
-            out[:, row] = channel[index]
-        return
-    n_taps = min(4, signal.shape[1])
-    index = np.clip(np.floor(positions).astype(np.intp) - 1, 0, signal.shape[1] - n_taps)
-    past = positions - index
-    weights = [
-        np.prod([(past - other) / (tap - other) for other in range(n_taps) if other != tap], axis=0)
-        for tap in range(n_taps)
-    ]
-    for row, channel in enumerate(signal):
-        out[:, row] = sum(weight * channel[tap:][index] for tap, weight in enumerate(weights))
+def _interpolation(positions: Floats, n_samples: int) -> Any:
+    """The sparse (positions, samples) matrix that reads a signal by a cubic through the nearest samples."""
+    from scipy.sparse import csr_array
+
+    taps = np.arange(min(4, n_samples))
+    first = np.clip(np.floor(positions).astype(np.intp) - 1, 0, n_samples - len(taps))
+    past = positions - first
+    weights = [math.prod((past - at) / (tap - at) if at != tap else past**0 for at in taps) for tap in taps]
+    rows = np.column_stack(weights).ravel(), (first[:, None] + taps).ravel()
+    return csr_array((*rows, len(taps) * np.arange(len(first) + 1)), (len(first), n_samples))

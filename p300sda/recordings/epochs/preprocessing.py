@@ -3,9 +3,11 @@
 import math
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from p300sda import limits
+from p300sda.arrays import Floats
 from p300sda.settings.validation import Settings
 
 
@@ -25,6 +27,10 @@ class Preprocessing(Settings):
     @property
     def n_times(self) -> int:
         return math.ceil((self.tmax_s - self.tmin_s) * self.rate_hz - 1e-9)
+
+    @property
+    def times_s(self) -> Floats:
+        return self.tmin_s + np.arange(self.n_times) / self.rate_hz
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
