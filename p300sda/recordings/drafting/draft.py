@@ -29,7 +29,32 @@ _TABLES = (".csv", ".tsv", ".txt")
 
 
 def write_manifest(folder: Path | str, path: Path | str | None = None) -> Path:
-    """Draft a manifest for `folder` and save it, there unless `path` is given. Never overwrites."""
+    """Draft a manifest for a folder of recordings and save it, as `p300sda init` does.
+
+    Parameters
+    ----------
+    folder : path
+        The folder of recordings. Its subfolders are searched too.
+    path : path, optional
+        The file to write, or an existing folder for it. The default is `data_manifest.yaml` in `folder`.
+
+    Returns
+    -------
+    Path
+        The file written. Confirm its lines marked GUESS, and complete those marked FILL IN.
+
+    Raises
+    ------
+    InputError
+        If `folder` holds no recording, or the file exists: nothing is ever overwritten.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import load_manifest, write_manifest
+    >>> path = write_manifest("lab", "draft.yaml")
+    >>> [subject.name for subject in load_manifest(path).subjects()]
+    ['sim01', 'sim02']
+    """
     folder = Path(folder)
     path = Path(path or folder)
     path = path / MANIFEST_NAME if path.is_dir() or path == folder else path
@@ -46,7 +71,26 @@ def write_manifest(folder: Path | str, path: Path | str | None = None) -> Path:
 
 
 def draft_manifest(folder: Path | str, absolute: bool = False) -> str:
-    """A manifest's text, with a data set for each format. Paths start at `folder` unless `absolute`."""
+    """Draft a manifest from what the files in a folder state, without saving it.
+
+    Parameters
+    ----------
+    folder : path
+        The folder of recordings. Its subfolders are searched too.
+    absolute : bool
+        Write absolute paths, for a manifest that will be saved elsewhere than in `folder`.
+
+    Returns
+    -------
+    str
+        Commented YAML, with a data set for each file format or BIDS task.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import draft_manifest
+    >>> "# Files: 2. Subjects: 2" in draft_manifest("lab")
+    True
+    """
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}.")

@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 from p300sda.recordings.manifest.patterns import checked_pattern, fields_in
 
-_KEYWORDS = {
-    "subject": ("sub", "subj", "subject", "participant", "patient", "pp", "vp"),
-    "session": ("ses", "sess", "session", "day", "visit"),
-    "run": ("run", "r", "block", "char", "letter", "part", "rec"),
+_FIELD_AFTER = {
+    **dict.fromkeys(("sub", "subj", "subject", "participant", "patient", "pp", "vp"), "subject"),
+    **dict.fromkeys(("ses", "sess", "session", "day", "visit"), "session"),
+    **dict.fromkeys(("run", "r", "block", "char", "letter", "part", "rec"), "run"),
 }
 _BCI2000_NAME = re.compile(r"(.+)S([0-9]{3})R([0-9]{2,3})")
 
@@ -54,35 +54,22 @@ def _by_columns(rows: list[list[str]]) -> str | None:
     fields: dict[int, str] = {}
     unexplained = []
     for position, column in enumerate(columns):
-        before = [piece.lower() for piece in pieces[max(0, position - 2) : position] if piece not in "-_ "][
-            -1:
-        ]
-        field = next((field for field, words in _KEYWORDS.items() if set(before) & set(words)), None)
-        if (
-            field
-            and field not in fields.values()
-            and column[0].isalnum()
-            and (column[0].isdigit() or len(set(column)) > 1)
-        ):
+        before = [piece for piece in pieces[max(0, position - 2) : position] if piece not in "-_ "] or [""]
+        field, varies = _FIELD_AFTER.get(before[-1].lower()), len(set(column)) > 1
+        if field and field not in fields.values() and (varies or column[0].isdigit()):
             fields[position] = field
-        elif len(set(column)) > 1:
+        elif varies:
             unexplained.append(position)
     for position in unexplained:
         twin = next((field for other, field in fields.items() if columns[other] == columns[position]), None)
         order = ("subject", "run") if position == unexplained[-1] else ("subject", "session")
         fields[position] = twin or next((field for field in order if field not in fields.values()), "*")
-    if "subject" not in fields.values() and len(rows) == 1 and not fields:
+    if len(rows) == 1 and not fields:
         return "".join(pieces).rpartition("/")[0] + "/" * ("/" in pieces) + "{subject}"
     subjects = [position for position, field in fields.items() if field == "subject"]
     # In S01 the letter is part of the subject's name.
-    prefixes = {
-        pieces[position - 1] if position and pieces[position].isdigit() else "" for position in subjects
-    }
-    if (
-        len(prefixes) == 1
-        and (prefix := prefixes.pop()).isalpha()
-        and prefix.lower() not in _KEYWORDS["subject"]
-    ):
+    prefix, *others = {pieces[at - 1] if at and pieces[at].isdigit() else "" for at in subjects} or {""}
+    if not others and prefix.isalpha() and _FIELD_AFTER.get(prefix.lower()) != "subject":
         for position in subjects:
             pieces[position - 1] = ""
     for position, field in fields.items():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,17 +30,32 @@ def is_auxiliary_name(name: str) -> bool:
 
 
 def apply_bids_channels(recording: Recording, path: Path) -> None:
-    """Take the types and the bad channels from a BIDS channels.tsv."""
-    from p300sda.recordings.readers.delimited.tables import read_table
-
-    table = read_table(path)
-    for column, is_out in (("type", lambda kind: kind != "eeg"), ("status", lambda status: status == "bad")):
-        if column in table.names and "name" in table.names:
-            rows = zip(table.values("name"), table.values(column), strict=True)
-            recording.not_eeg |= {str(name) for name, value in rows if is_out(str(value).lower())}
+    vars(recording).update(vars(with_bids_channels(recording, path)))
 
 
 def apply_names(recording: Recording, names: Sequence[str]) -> None:
+    vars(recording).update(vars(with_names(recording, names)))
+
+
+def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequence[str]) -> list[int]:
+    rows, notes = choose_features(recording, reading, marker_sources)
+    recording.notes.extend(notes)
+    return rows
+
+
+def with_bids_channels(recording: Recording, path: Path) -> Recording:
+    """The recording with the types and the bad channels of a BIDS channels.tsv."""
+    from p300sda.recordings.readers.delimited.tables import read_table
+
+    table, not_eeg = read_table(path), set(recording.not_eeg)
+    for column, is_out in (("type", lambda kind: kind != "eeg"), ("status", lambda status: status == "bad")):
+        if column in table.names and "name" in table.names:
+            rows = zip(table.values("name"), table.values(column), strict=True)
+            not_eeg |= {str(name) for name, value in rows if is_out(str(value).lower())}
+    return replace(recording, not_eeg=not_eeg)
+
+
+def with_names(recording: Recording, names: Sequence[str]) -> Recording:
     """Name all the channels in the file's order, or just those that are EEG."""
     old = recording.names
     eeg = [name for name in old if name not in recording.not_eeg and not is_auxiliary_name(name)]
@@ -49,12 +65,15 @@ def apply_names(recording: Recording, names: Sequence[str]) -> None:
         )
     renamed = old if len(names) == len(old) else eeg
     if recording.channels and set(map(channel_key, renamed)) == set(map(channel_key, names)):
-        return  # the file has these names already, and its own order is the true one
+        return recording  # the file has these names already, and its own order is the true one
     new = dict(zip(renamed, names, strict=True))
-    recording.channels = [new.get(name, name) for name in old]
-    recording.not_eeg = {new.get(name, name) for name in recording.not_eeg}
-    recording.triggers = [new.get(name, name) for name in recording.triggers]
-    recording.positions = {new.get(name, name): place for name, place in recording.positions.items()}
+    return replace(
+        recording,
+        channels=[new.get(name, name) for name in old],
+        not_eeg={new.get(name, name) for name in recording.not_eeg},
+        triggers=[new.get(name, name) for name in recording.triggers],
+        positions={new.get(name, name): place for name, place in recording.positions.items()},
+    )
 
 
 def rows_of(wanted: Sequence[str], names: list[str], key: str) -> list[int]:
@@ -66,38 +85,31 @@ def rows_of(wanted: Sequence[str], names: list[str], key: str) -> list[int]:
     return rows
 
 
-def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequence[str]) -> list[int]:
-    """The manifest's choice, or else every channel that is EEG by its type, its name and its look."""
-    names = recording.names
+def choose_features(
+    recording: Recording, reading: Reading, marker_sources: Sequence[str]
+) -> tuple[list[int], list[str]]:
+    """The rows that the manifest chooses, or else all that are EEG by type, name and look; and notes."""
+    names, notes = recording.names, []
     sources = {find_name(source, names) for source in marker_sources}
     excluded = set(map(channel_key, reading.exclude_channels))
     if reading.channels:
         wanted = [name for name in reading.channels if channel_key(name) not in excluded]
         rows = rows_of(wanted, names, '"channels" in the manifest')
-        if leaking := [
-            names[row] for row in rows if names[row] in sources or names[row] in recording.triggers
-        ]:
+        if leaking := [names[row] for row in rows if names[row] in {*sources, *recording.triggers}]:
             raise InputError(
                 f"{listed(leaking)} holds the markers, so it would give a false AUC. Remove it from "
                 '"channels".'
             )
     else:
-        if unknown := [
-            name for name in reading.exclude_channels if not find_name(name, [*names, *recording.series])
-        ]:
-            recording.notes.append(f'no channel {listed(unknown)} to exclude (see "exclude_channels")')
-        kept = [
-            row for row, name in enumerate(names) if channel_key(name) not in excluded and name not in sources
-        ]
-        others = recording.not_eeg | {
-            *filter(is_auxiliary_name, names),
-            *(names[row] for row in digital_rows(recording)),
-        }
-        rows = [row for row in kept if names[row] not in others]
-        if left_out := [
-            names[row] for row in kept if row not in rows and names[row] not in recording.triggers
-        ]:
-            recording.notes.append(f'left out as not EEG or marked bad: {listed(left_out)} (see "channels")')
+        known = [*names, *recording.series]
+        if unknown := [name for name in reading.exclude_channels if not find_name(name, known)]:
+            notes.append(f'no channel {listed(unknown)} to exclude (see "exclude_channels")')
+        unwanted = sources | {name for name in names if channel_key(name) in excluded}
+        digital = [names[row] for row in digital_rows(recording)]
+        others = {*recording.not_eeg, *filter(is_auxiliary_name, names), *digital} - unwanted
+        rows = [row for row, name in enumerate(names) if name not in unwanted and name not in others]
+        if left_out := [name for name in names if name in others and name not in recording.triggers]:
+            notes.append(f'left out as not EEG or marked bad: {listed(left_out)} (see "channels")')
     if not rows:
         raise InputError(
             f'no EEG channel is left (found {listed(names, 70)}). Set "channels" in the manifest.'
@@ -106,7 +118,7 @@ def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequenc
     if len(set(keys)) < len(keys):
         twice = next(names[row] for row, key in zip(rows, keys, strict=True) if keys.count(key) > 1)
         raise InputError(f'two channels are named "{twice}". Set "channel_names" in the manifest.')
-    return rows
+    return rows, notes
 
 
 def digital_rows(recording: Recording) -> list[int]:

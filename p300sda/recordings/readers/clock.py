@@ -1,6 +1,6 @@
 """Time stamps: the true rate, the dropouts, and where in the samples a given time falls."""
 
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,14 +9,17 @@ from p300sda.errors import InputError
 from p300sda.recordings.recording import Recording
 
 _WINDOW = 256  # samples over which the jitter of the stamps evens out
-_SLOWEST_HZ, _FASTEST_HZ = (
-    20.0,
-    20_000.0,
-)  # a factor of 1000 apart, so seconds and milliseconds cannot be confused
+_SLOWEST_HZ, _FASTEST_HZ = 20.0, 20_000.0  # 1000 times apart, so s and ms cannot be confused
 
 
 def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None, in_ms: bool = False) -> None:
-    """Set the recording's rate, breaks and clock from one time stamp for each sample."""
+    vars(recording).update(vars(with_stamps(recording, stamps, nominal_hz, in_ms)))
+
+
+def with_stamps(
+    recording: Recording, stamps: Floats, nominal_hz: float | None, in_ms: bool = False
+) -> Recording:
+    """The recording with the rate, breaks and clock that one time stamp for each sample gives."""
     if len(stamps) != recording.signal.shape[1] or len(stamps) < 2 or not np.isfinite(stamps).all():
         raise InputError('the time stamps are not one number for each sample. Check "time" in the manifest.')
     step, jitter = _step_and_jitter(stamps)
@@ -26,29 +29,25 @@ def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None,
             'set "rate_hz" and list the column under "exclude_channels" in the manifest.'
         )
     breaks = _dropouts(stamps, step, jitter)
-    stretches = list(pairwise([0, *breaks, len(stamps)]))
-    smooth = np.concatenate([_without_jitter(stamps[start:stop], step) for start, stop in stretches])
-    step = sum(smooth[stop - 1] - smooth[start] for start, stop in stretches) / max(
-        1, len(stamps) - len(stretches)
-    )
+    smooth = np.concatenate([_without_jitter(stretch, step) for stretch in np.split(stamps, breaks)])
+    step = np.delete(np.diff(smooth), breaks - 1).mean()
     nominal_hz = nominal_hz or recording.rate_hz
     seconds = 1e-3 if in_ms and step > 0 else _seconds_in_unit(step, nominal_hz)
+    recording = replace(recording, rate_hz=nominal_hz, breaks=[*recording.breaks, *breaks.tolist()])
     if seconds is None:  # a counter of samples
-        recording.rate_hz = nominal_hz
-    else:
-        rate_hz = 1 / (step * seconds)
-        # Over one epoch, so small a drift is well under a millisecond.
-        round_hz = nominal_hz or round(rate_hz)
-        recording.rate_hz = float(round_hz if abs(round_hz / rate_hz - 1) < 5e-4 else rate_hz)
-        recording.stamps_s = smooth * seconds
-    recording.breaks += breaks.tolist()
+        return recording
+    rate_hz = 1 / (step * seconds)
+    # Over one epoch, so small a drift is well under a millisecond.
+    round_hz = nominal_hz or round(rate_hz)
+    rate_hz = round_hz if abs(round_hz / rate_hz - 1) < 5e-4 else rate_hz
+    return replace(recording, rate_hz=float(rate_hz), stamps_s=smooth * seconds)
 
 
 def positions_at(times_s: Floats, stamps_s: Floats, rate_hz: float) -> Floats:
     """Where each time falls, in samples. Times beyond the ends fall outside the recording."""
     if (np.diff(stamps_s) < 0).any():
         raise InputError(
-            "the time stamps run backwards, so markers cannot be placed by time. Split the file."
+            "the time stamps run backwards, so markers cannot be placed by them. Split the file."
         )
     inside = np.clip(times_s, stamps_s[0], stamps_s[-1])
     return np.interp(inside, stamps_s, np.arange(len(stamps_s))) + (times_s - inside) * rate_hz

@@ -19,7 +19,37 @@ _FEW_RESIDUAL_DF = 5
 
 @dataclass(frozen=True, eq=False)
 class TikhonovResult:
-    """For y of shape (n, k), every array gains a last axis of length k."""
+    """What `solve_tikhonov` found. For y of shape (n, k), every number and array gains a last axis of k.
+
+    Attributes
+    ----------
+    x : (m,) array
+        The solution.
+    alpha : float
+        The weight of the penalty.
+    rule : str
+        The rule that chose alpha.
+    sigma : float
+        The noise's standard deviation.
+    sigma_estimated : bool
+        Whether sigma was estimated from y.
+    rss : float
+        The residual sum of squares, |Ax - y|^2.
+    df : float
+        The effective number of parameters: the trace of the hat matrix.
+    notes : tuple of str
+        What to doubt in this solution.
+    alpha_interval : (2,) array or None
+        With `bootstrap`, the central 95% of the repeats' alphas.
+    x_change : float or None
+        With `bootstrap`, the greater of |x(end) - x| / |x| at that interval's two ends.
+
+    Examples
+    --------
+    >>> from p300sda import solve_tikhonov
+    >>> solve_tikhonov([[1, 0], [0, 1], [1, 1]], [1.0, 2.1, 2.9], sigma=0.1).x.round(1)
+    array([0.9, 2. ])
+    """
 
     x: Floats
     alpha: PerColumn
@@ -27,10 +57,10 @@ class TikhonovResult:
     sigma: PerColumn
     sigma_estimated: bool
     rss: PerColumn
-    df: PerColumn  # the trace of the hat matrix
+    df: PerColumn
     notes: tuple[str, ...]
-    alpha_interval: Floats | None = None  # the central 95% of the bootstrap's alphas
-    x_change: PerColumn = None  # the greater of |x(end) - x| / |x| at that interval's two ends
+    alpha_interval: Floats | None = None
+    x_change: PerColumn = None
 
 
 def solve_tikhonov(
@@ -47,14 +77,42 @@ def solve_tikhonov(
 ) -> TikhonovResult:
     """Minimise |Ax - y|^2 + alpha^2 |Lx|^2, with alpha chosen by `rule` (Urmanov et al. 2002).
 
-    A: (n, m), of any shape and rank.
-    y: (n,), or (n, k) for k problems that share one factorisation; each gets its own alpha.
-    rule: "icomp", "cl", "discrepancy", "gcv" or "l-curve".
-    sigma: the noise's standard deviation, one for all columns or one each. Estimated if not given.
-    smoothing: L, (any, m); the identity if not given.
-    noise_covariance: (n, n), in place of `sigma`, for correlated or unequal noise.
-    misspecified: for "icomp" and "cl", use the bias term that doesn't assume the noise model is right.
-    bootstrap: the number of simulated repeats behind `alpha_interval` and `x_change`.
+    Parameters
+    ----------
+    A : (n, m) array
+        Of any shape and rank.
+    y : (n,) or (n, k) array
+        With k columns, k problems share one factorisation, and each gets its own alpha.
+    rule : {"icomp", "cl", "discrepancy", "gcv", "l-curve"}
+        How alpha is chosen.
+    sigma : float or (k,) array, optional
+        The noise's standard deviation. Estimated from y if not given.
+    smoothing : (any, m) array, optional
+        L, such as a difference operator. The identity if not given.
+    noise_covariance : (n, n) array, optional
+        In place of `sigma`, for correlated or unequal noise.
+    misspecified : bool
+        For "icomp" and "cl", use the bias term that doesn't assume that the noise model is right.
+    bootstrap : int
+        The number of simulated repeats behind `alpha_interval` and `x_change`: 0, or at least 40.
+    seed : int
+        Of the bootstrap's noise.
+
+    Returns
+    -------
+    TikhonovResult
+        The solution `x`, with `alpha`, `sigma` and notes on what to doubt.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from p300sda import solve_tikhonov
+    >>> t = np.linspace(0, 1, 100)
+    >>> blur, x = np.exp(-(((t[:, None] - t) / 0.05) ** 2)), np.sin(np.pi * t)
+    >>> y = blur @ x + np.random.default_rng(0).normal(0, 0.01, 100)
+    >>> result = solve_tikhonov(blur, y, sigma=0.01)
+    >>> bool(np.linalg.norm(result.x - x) < 0.02 * np.linalg.norm(x))
+    True
     """
     _check_options(rule, misspecified, bootstrap)
     matrix, columns = _numbers(A, "A", (2,)), _numbers(y, "y", (1, 2))

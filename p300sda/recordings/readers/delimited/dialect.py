@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from p300sda.errors import InputError
 
@@ -40,10 +40,8 @@ def find_dialect(lines: list[str]) -> Dialect:
     # The later half of the lines is data, whatever stands above it.
     most = max(8, _CELLS_TO_JUDGE_BY // len(rows[content[-1]]))
     body = [rows[number] for number in content[len(content) // 2 :][-most:]]
-    width = max(map(len, body))
-    numeric = [
-        column for column in range(width) if _is_numeric([row[column] for row in body if column < len(row)])
-    ]
+    columns = list(zip_longest(*body, fillvalue=""))
+    numeric = [number for number, cells in enumerate(columns) if _is_numeric(cells)]
     usual = sorted(map(_filled, body))[len(body) // 4]
 
     def is_data(row: Row) -> bool:
@@ -72,22 +70,15 @@ def find_dialect(lines: list[str]) -> Dialect:
             first_line += 1
         if any(any(row[len(header) :]) for row in body):
             raise InputError(
-                f"its rows have up to {width} cells, but the header on line {header_line + 1} names "
+                f"its rows have up to {len(columns)} cells, but the header on line {header_line + 1} names "
                 f"{len(header)}. Name every column, and do not use the comma both as separator and as "
                 "decimal mark."
             )
-    decimal, thousands = _number_marks(
-        [row[column] for row in body for column in numeric if column < len(row)], separator
-    )
-    width = max(
-        len(header or ()),
-        *(len(row) for row in rows[first_line:] if row[:1] and not row[0].startswith(COMMENT_MARKS)),
-        1,
-    )
+    decimal, thousands = _number_marks([cell for number in numeric for cell in columns[number]], separator)
+    width = max(len(header or ()), *(len(rows[number]) for number in content if number >= first_line), 1)
     fewest = min(map(len, body[:-1] or body))
-    return Dialect(
-        separator, decimal, thousands, header, lines[: header_line or first_line], first_line, width, fewest
-    )
+    titles = lines[: header_line or first_line]
+    return Dialect(separator, decimal, thousands, header, titles, first_line, width, fewest)
 
 
 def split(line: str, separator: str) -> Row:
@@ -130,9 +121,9 @@ def _words(row: Row) -> tuple[int, int]:
     return (_filled(row), words) if words else (0, 0)
 
 
-def _is_numeric(cells: list[str]) -> bool:
-    kinds = Counter(bool(_NUMBER.fullmatch(cell)) for cell in cells if not _EMPTY.fullmatch(cell))
-    return kinds[True] > 2 * kinds[False]
+def _is_numeric(cells: tuple[str, ...]) -> bool:
+    kinds = [bool(_NUMBER.fullmatch(cell)) for cell in cells if not _EMPTY.fullmatch(cell)]
+    return 3 * sum(kinds) > 2 * len(kinds)
 
 
 def _numbers_the_columns(row: Row) -> bool:

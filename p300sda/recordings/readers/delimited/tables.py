@@ -1,6 +1,7 @@
 """Delimited text as Windows and spreadsheets save it: recordings, event files and BIDS's tables."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,8 +36,7 @@ class Table:
         return len(self.frame)
 
     def is_empty(self, name: str) -> bool:
-        cells = self.frame[name].to_numpy()
-        return bool(pd.isna(cells[0]) and pd.isna(cells).all())
+        return bool(self.frame[name].isna().all())
 
     def share_of_numbers(self, name: str) -> float:
         """Among the cells that are not empty."""
@@ -106,11 +106,8 @@ def read_table(path: Path) -> Table:
     }
     nameless = "Unnamed {}" if dialect.header else "Ch{}"
     distinct = [name or nameless.format(number) for number, name in enumerate(names.values(), 1)]
-    if len(set(distinct)) < len(distinct):
-        raise InputError(
-            f'two columns are named "{next(name for name in distinct if distinct.count(name) > 1)}". Rename '
-            "one."
-        )
+    if repeated := [name for name, count in Counter(distinct).items() if count > 1]:
+        raise InputError(f'two columns are named "{repeated[0]}". Rename one.')
     return Table(dialect, frame[list(names)].set_axis(distinct, axis=1), restarts)
 
 
@@ -140,12 +137,9 @@ def _read_csv(source: Path | BinaryIO, dialect: Dialect, **options: Any) -> Any:
 
 def _read_cells(file: BinaryIO, dialect: Dialect) -> pd.DataFrame:
     try:
-        with _read_csv(
-            file,
-            dialect,
-            chunksize=max(1, _CHUNK_CELLS // dialect.width),
-            low_memory=False,  # the chunks are ours: pandas warns when its own differ in type
-        ) as chunks:
+        rows = max(1, _CHUNK_CELLS // dialect.width)
+        # The chunks are ours: pandas warns when its own differ in type.
+        with _read_csv(file, dialect, chunksize=rows, low_memory=False) as chunks:
             return pd.concat(list(chunks))
     except ValueError as error:
         cause = str(error).split("error: ")[-1].strip()

@@ -12,7 +12,7 @@ from p300sda.errors import InputError
 from p300sda.recordings.epochs.channels import is_auxiliary_name
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.names import channel_key, microvolts_in
-from p300sda.recordings.readers.clock import apply_stamps
+from p300sda.recordings.readers.clock import with_stamps
 from p300sda.recordings.readers.delimited.dialect import UNIT
 from p300sda.recordings.readers.delimited.tables import Table, read_table
 from p300sda.recordings.recording import Recording, find_name
@@ -65,14 +65,8 @@ def read_text(path: Path, reading: Reading) -> Recording:
         breaks=list(table.restarts),
         notes=[f"left out, as they hold no numbers: {listed(left_out)}"] if left_out else [],
     )
-    if time:
-        apply_stamps(
-            recording,
-            _stamps(table, time),
-            reading.rate_hz,
-            in_ms=bool(re.search(r"(?i)(?<![a-z])ms\b", time)),
-        )
-    return recording
+    in_ms = bool(re.search(r"(?i)(?<![a-z])ms\b", time or ""))
+    return with_stamps(recording, _stamps(table, time), reading.rate_hz, in_ms) if time else recording
 
 
 def _time_column(table: Table, reading: Reading) -> str | None:
@@ -83,10 +77,8 @@ def _time_column(table: Table, reading: Reading) -> str | None:
             f'no column "{reading.time}" (found {listed(table.names)}). Set "time" in the manifest.'
         )
     excluded = set(map(channel_key, reading.exclude_channels))
-    return next(
-        (name for name in table.names if _TIME_NAME.fullmatch(name) and channel_key(name) not in excluded),
-        None,
-    )
+    times = filter(_TIME_NAME.fullmatch, table.names)
+    return next((name for name in times if channel_key(name) not in excluded), None)
 
 
 def _stamps(table: Table, name: str) -> Floats:
