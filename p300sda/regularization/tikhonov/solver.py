@@ -46,7 +46,7 @@ class TikhonovResult:
 
     Examples
     --------
-    >>> from p300sda import solve_tikhonov
+    >>> from p300sda.regularization import solve_tikhonov
     >>> solve_tikhonov([[1, 0], [0, 1], [1, 1]], [1.0, 2.1, 2.9], sigma=0.1).x.round(1)
     array([0.9, 2. ])
     """
@@ -106,7 +106,7 @@ def solve_tikhonov(
     Examples
     --------
     >>> import numpy as np
-    >>> from p300sda import solve_tikhonov
+    >>> from p300sda.regularization import solve_tikhonov
     >>> t = np.linspace(0, 1, 100)
     >>> blur, x = np.exp(-(((t[:, None] - t) / 0.05) ** 2)), np.sin(np.pi * t)
     >>> y = blur @ x + np.random.default_rng(0).normal(0, 0.01, 100)
