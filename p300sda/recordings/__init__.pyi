@@ -3,7 +3,7 @@ from .drafting.draft import write_manifest as write_manifest
 from .epochs.preprocessing import Preprocessing as Preprocessing
 from .loading.checking import SubjectCheck as SubjectCheck
 from .loading.checking import check_subject as check_subject
-from .loading.joining import load_trials as load_trials
+from .loading.subjects import load_trials as load_trials
 from .manifest.listing import Manifest as Manifest
 from .manifest.listing import load_manifest as load_manifest
 from .simulation import simulate_dataset as simulate_dataset

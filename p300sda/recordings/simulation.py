@@ -47,9 +47,35 @@ def simulate_dataset(
     seed: int = 0,
     sequences: int = 15,
 ) -> Path:
-    """Write simulated recordings and their manifest into `folder`, and return the manifest's path.
+    """Write simulated speller recordings as BCI2000 files, with their manifest.
 
     The defaults give each subject the paper's 3780 flashes.
+
+    Parameters
+    ----------
+    folder : path
+        Where to write. An earlier simulation there is replaced.
+    subjects : int
+        How many. Each has a response and noise of their own.
+    letters : int
+        For each subject, six to a file.
+    channels : int
+        The first ten are named as the paper's.
+    seed : int
+        The same seed gives the same files.
+    sequences : int
+        How often each row and column flashes for a letter.
+
+    Returns
+    -------
+    pathlib.Path
+        The manifest.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import simulate_dataset
+    >>> simulate_dataset("small", subjects=1, letters=2).name
+    'data_manifest.yaml'
     """
     folder = Path(folder)
     manifest = folder / MANIFEST_NAME
@@ -63,9 +89,8 @@ def simulate_dataset(
     text = (TEXT * (letters // len(TEXT) + 1))[:letters]
     for subject in range(1, subjects + 1):
         for run, start in enumerate(range(0, letters, _LETTERS_IN_RUN), 1):
-            simulated = simulate_run(
-                text[start : start + _LETTERS_IN_RUN], channels, sequences, (seed, subject), run
-            )
+            word = text[start : start + _LETTERS_IN_RUN]
+            simulated = simulate_run(word, channels, sequences, (seed, subject), run)
             write_bci2000(folder / f"sim{subject:02d}_run{run}.dat", simulated)
     return manifest
 
@@ -81,9 +106,8 @@ def simulate_run(
     """Overlapping responses, correlated 1/f noise, alpha and blinks. `subject` seeds what runs share."""
     traits, chance = np.random.default_rng([*subject, 0]), np.random.default_rng([*subject, run + 1])
     names = [*_PLACES, *(f"E{number}" for number in range(len(_PLACES) + 1, channels + 1))][:channels]
-    places = np.array([*_PLACES.values(), *np.random.default_rng(0).uniform(-0.9, 0.9, (channels, 2))])[
-        :channels
-    ]
+    further = np.random.default_rng(0).uniform(-0.9, 0.9, (channels, 2))
+    places = np.array([*_PLACES.values(), *further])[:channels]
 
     def spread(x: float, y: float, width: float) -> Floats:
         return np.exp(-((places - [x, y] - traits.normal(0, 0.1, 2)) ** 2).sum(axis=1) / (2 * width**2))
@@ -97,13 +121,8 @@ def simulate_run(
     def bumps(times_s: Floats, heights_uv: Floats, width_s: float) -> Floats:
         """The spectrum of Gaussian bumps."""
         train = np.bincount(np.rint(times_s * rate_hz).astype(int), heights_uv, n_fft)[:n_fft]
-        return (
-            np.fft.rfft(train)
-            * np.sqrt(2 * np.pi)
-            * width_s
-            * rate_hz
-            * np.exp(-2 * (np.pi * hz * width_s) ** 2)
-        )
+        area = np.sqrt(2 * np.pi) * width_s * rate_hz
+        return np.fft.rfft(train) * area * np.exp(-2 * (np.pi * hz * width_s) ** 2)
 
     def noise(rows: int, shape: Floats) -> Floats:
         """Spectra of Gaussian noise with unit variance."""
@@ -112,17 +131,13 @@ def simulate_run(
 
     targets_s = onsets[labels == 1] / rate_hz
     attention = chance.gamma(6, 1 / 6, len(targets_s)) * traits.uniform(0.7, 1.4)
-    blinks_s = chance.uniform(
-        0, n_samples / rate_hz, chance.poisson(traits.uniform(0.05, 0.2) * n_samples / rate_hz)
-    )
+    duration_s = n_samples / rate_hz
+    blinks_s = chance.uniform(0, duration_s, chance.poisson(traits.uniform(0.05, 0.2) * duration_s))
     p300_s = targets_s + traits.uniform(0.3, 0.42) + chance.normal(0, 0.025, len(targets_s))
     sources = [
         (spread(0, -0.3, 0.6), bumps(p300_s, 5.0 * attention, traits.uniform(0.05, 0.08))),
         (spread(0, -0.9, 0.55), bumps(targets_s + traits.uniform(0.18, 0.23), -3.5 * attention, 0.025)),
-        (
-            spread(0, -1, 0.5),
-            bumps(onsets / rate_hz + 0.11, np.full(len(onsets), 2.0), 0.02),
-        ),  # to every flash
+        (spread(0, -1, 0.5), bumps(onsets / rate_hz + 0.11, np.full(len(onsets), 2.0), 0.02)),  # every flash
         (spread(0, 1.1, 0.5), bumps(blinks_s, chance.uniform(60, 140, len(blinks_s)), 0.07)),
         (
             spread(0, -0.9, 0.5),
@@ -130,9 +145,8 @@ def simulate_run(
         ),
     ]
     distances = np.linalg.norm(places[:, None] - places, axis=2)
-    mixing = traits.uniform(8, 11) * np.linalg.cholesky(
-        0.97 * np.exp(-distances / 1.5) + 0.03 * np.eye(channels)
-    )
+    correlations = 0.97 * np.exp(-distances / 1.5) + 0.03 * np.eye(channels)
+    mixing = traits.uniform(8, 11) * np.linalg.cholesky(correlations)
     background = np.fft.irfft(noise(channels, 1 / np.sqrt(np.maximum(hz, 0.3))), n_fft)[:, :n_samples]
     patterns, spectra = (np.array(part) for part in zip(*sources, strict=True))
     signal = mixing @ background + patterns.T @ np.fft.irfft(spectra, n_fft)[:, :n_samples]
@@ -140,17 +154,13 @@ def simulate_run(
 
 
 def _schedule(text: str, sequences: int, chance: np.random.Generator) -> tuple[Floats, Integers, Integers]:
-    codes = chance.permuted(np.tile(np.arange(1, 13), (len(text), sequences, 1)), axis=2).reshape(
-        len(text), -1
-    )
+    orders = chance.permuted(np.tile(np.arange(1, 13), (len(text), sequences, 1)), axis=2)
+    codes = orders.reshape(len(text), -1)
     rows, columns = np.divmod([["".join(MATRIX).index(letter)] for letter in text], 6)
     labels = (codes == rows + 1) | (codes == columns + 7)
     starts_s = _PAUSE_S + np.arange(len(text))[:, None] * (codes.shape[1] * _INTERVAL_S + _PAUSE_S)
-    return (
-        (starts_s + np.arange(codes.shape[1]) * _INTERVAL_S).ravel(),
-        codes.ravel(),
-        labels.ravel().astype(np.int64),
-    )
+    onsets_s = starts_s + np.arange(codes.shape[1]) * _INTERVAL_S
+    return onsets_s.ravel(), codes.ravel(), labels.ravel().astype(np.int64)
 
 
 def write_bci2000(path: Path, run: SimulatedRun) -> None:

@@ -21,7 +21,6 @@ def speller_from(settings: SpellerSettings) -> Speller | None:
         return Speller(settings.items, {position + 1: (position,) for position in range(len(settings.items))})
     if settings.shape:
         rows, columns = settings.shape
-        return matrix_speller(
-            [[f"r{r + 1}c{c + 1}" for c in range(columns)] for r in range(rows)], settings.first
-        )
+        matrix = [[f"r{r + 1}c{c + 1}" for c in range(columns)] for r in range(rows)]
+        return matrix_speller(matrix, settings.first)
     return matrix_speller(settings.matrix, settings.first) if settings.matrix else None

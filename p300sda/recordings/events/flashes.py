@@ -9,14 +9,7 @@ import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.events.marker_checks import (
-    check_spacing,
-    note_misspelt,
-    note_repeats,
-    require_no_high_bits,
-    require_same_clock,
-    require_separate_pulses,
-)
+from p300sda.recordings.events import marker_checks as checks
 from p300sda.recordings.events.markers import candidate_sources, described
 from p300sda.recordings.manifest.event_keys import Events
 from p300sda.recordings.names import marker_key
@@ -36,6 +29,7 @@ class Flashes:
     codes: Integers
     sources: tuple[str, ...]  # the channels that they were read from, which are never features
     found: dict[str, Markers]  # all the markers of their source, for messages
+    notes: list[str]  # on what was mended or looks wrong
 
 
 def with_conventions(events: Events, recording: Recording) -> Events:
@@ -53,15 +47,18 @@ def with_conventions(events: Events, recording: Recording) -> Events:
 
 
 def find_flashes(recording: Recording, events: Events, events_path: Path | None) -> Flashes:
-    """Notes on what was mended or looks wrong are added to the recording's."""
     events = events if events_path else with_conventions(events, recording)
     sources = dict(candidate_sources(recording, events, events_path))
     source = _matching_source(sources, events)
     markers = sources[source]
-    require_no_high_bits(markers, _wanted(events), events.mask)
+    checks.require_no_high_bits(markers, _wanted(events), events.mask)
+    notes = []
     if markers.glitches:
-        recording.notes.append(f'ignored {markers.glitches} trigger glitches (see "events: min_duration_s")')
-    labels, codes = _marker_labels(markers, events, recording), _marker_codes(markers, events, recording)
+        notes.append(f'ignored {markers.glitches} trigger glitches (see "events: min_duration_s")')
+    labels, codes = (
+        _marker_labels(markers, events, recording, notes),
+        _marker_codes(markers, events, recording),
+    )
     is_flash = _marks_a_flash(markers, labels, codes, events)
     if not is_flash.any():
         raise InputError(_no_match(sources, _wanted(events)))
@@ -71,12 +68,12 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
         raise InputError("a marker's onset is infinite or not a number.")
     onsets, first = np.unique(samples[is_flash], return_index=True)
     if not recording.is_epoched:
-        require_same_clock(onsets, recording)
-        check_spacing(onsets, recording)
-        require_separate_pulses(markers, labels)
+        checks.require_same_clock(onsets, recording)
+        notes += checks.spacing_notes(onsets, recording)
+        checks.require_separate_pulses(markers, labels)
         if events.nontarget and len(onsets) > 1 and TARGET in labels and NONTARGET not in labels:
             raise InputError(_no_match(sources, events.nontarget))
-    note_misspelt(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events), recording)
+    notes += checks.misspelling_notes(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events))
 
     positions = markers.positions[is_flash][first]
     positions = np.where(np.abs(positions - onsets) < _SNAP, onsets, positions)
@@ -86,9 +83,9 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
         labels[labels == UNLABELLED] = NONTARGET
     if not (labels == TARGET).any() and (len(labels) > 1 or not recording.is_epoched):
         labels[:] = UNLABELLED  # free spelling marks every flash as a non-target
-    note_repeats(markers.names[is_flash], samples[is_flash], recording)
+    notes += checks.repeat_notes(markers.names[is_flash], samples[is_flash])
     used = tuple(name for name in (source, events.labels, events.codes) if isinstance(name, str))
-    return Flashes(positions, labels, codes, used, {source: markers})
+    return Flashes(positions, labels, codes, used, {source: markers}, notes)
 
 
 def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: Events) -> Booleans:
@@ -98,22 +95,14 @@ def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: 
     if events.labels:
         return coded if events.codes else labelled if labelled.any() else ~labelled
     # A label and a code on separate markers describe one flash, and the label marks its onset.
-    if (
-        events.nontarget
-        and labelled.any()
-        and (isinstance(events.codes, str) or not (labelled & coded).any())
-    ):
-        return labelled
-    return labelled | coded
+    apart = isinstance(events.codes, str) or not (labelled & coded).any()
+    return labelled if events.nontarget and labelled.any() and apart else labelled | coded
 
 
 def _wanted(events: Events) -> tuple[str, ...]:
     """The marker names that the manifest expects in the source."""
-    return (
-        *events.flash,
-        *events.code_by_marker,
-        *(() if events.labels else events.target + events.nontarget),
-    )
+    classes = () if events.labels else events.target + events.nontarget
+    return (*events.flash, *events.code_by_marker, *classes)
 
 
 def _matching_source(sources: dict[str, Markers], events: Events) -> str:
@@ -159,10 +148,10 @@ def _index_in(names: Values, wanted: tuple[str, ...]) -> Integers:
     return np.array([position_of(marker_key(name)) for name in distinct.tolist()], np.int64)[inverse]
 
 
-def _marker_labels(markers: Markers, events: Events, recording: Recording) -> Integers:
+def _marker_labels(markers: Markers, events: Events, recording: Recording, notes: list[str]) -> Integers:
     names = _values_at(events.labels, markers, recording) if events.labels else markers.names
     if names is None:
-        recording.notes.append(f'it has no "{events.labels}"')
+        notes.append(f'it has no "{events.labels}"')
         return np.full(len(markers.names), UNLABELLED)
     target = events.target or (("1", "true") if events.labels else ())
     index = _index_in(names, target + events.nontarget)
@@ -210,17 +199,13 @@ def _per_flash(
     side = np.flatnonzero((values >= 0) & ~is_flash)
     side = side[np.argsort(samples[side], kind="stable")]
     if len(side):
-        following, preceding = (
-            np.searchsorted(onsets, samples[side]),
-            np.searchsorted(onsets, samples[side], "right") - 1,
-        )
+        following = np.searchsorted(onsets, samples[side])
+        preceding = np.searchsorted(onsets, samples[side], "right") - 1
         lead = np.r_[onsets, np.inf][following] - samples[side]
         lag = samples[side] - np.r_[onsets, -np.inf][preceding]
         interval = np.median(np.diff(onsets)) if len(onsets) > 1 else np.inf
-        if np.median(lag) < min(np.median(lead), 0.2 * interval):
-            side, owner = side[::-1], preceding[::-1]
-        else:
-            owner = following
+        follows = np.median(lag) < min(np.median(lead), 0.2 * interval)
+        side, owner = (side[::-1], preceding[::-1]) if follows else (side, following)
         belongs = (owner >= 0) & (owner < len(onsets))
         side, owner = side[belongs], owner[belongs]
         result[owner] = values[side]  # the last one written is the nearest to its flash

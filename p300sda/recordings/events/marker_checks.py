@@ -1,6 +1,7 @@
 """Signs that markers are not what they seem."""
 
 import difflib
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,34 +11,27 @@ from p300sda.recordings.names import marker_key
 from p300sda.recordings.recording import Markers, Recording, Values
 
 
-def note_repeats(names: Values, positions: Floats, recording: Recording) -> None:
-    kinds = np.unique(names, return_inverse=True)[1]
-    if repeats := len(names) - len(np.unique(np.rint(positions) + 1j * kinds)):
-        recording.notes.append(f"{repeats} markers are repeated on one sample, and were counted once")
+def repeat_notes(names: Values, samples: Floats) -> list[str]:
+    repeats = len(names) - len(set(zip(names.tolist(), samples.tolist(), strict=True)))
+    return [f"{repeats} markers are repeated on one sample, and were counted once"] if repeats else []
 
 
-def note_misspelt(unused: Values, wanted: tuple[str, ...], recording: Recording) -> None:
+def misspelling_notes(unused: Values, wanted: tuple[str, ...]) -> Iterator[str]:
     """A rare marker that is nearly one of the manifest's words is probably a flash that would go missing."""
     words = [key for key in map(marker_key, wanted) if len(key) > 3 and not key.isdecimal()]
-    names, counts = np.unique(unused if words else [], return_counts=True)
+    names, counts = np.unique(unused, return_counts=True)
     for name in names[counts <= 3][:1000].tolist():
         key = marker_key(name)
         if near := [word for word in words if word in key] or difflib.get_close_matches(key, words, 1, 0.8):
-            recording.notes.append(f'the marker {name!r} was ignored, but looks like "{max(near, key=len)}"')
+            yield f'the marker {name!r} was ignored, but looks like "{max(near, key=len)}"'
 
 
 def require_no_high_bits(markers: Markers, names: tuple[str, ...], mask: int | None) -> None:
     """Status bits that come and go would otherwise hide some of the flashes without a word."""
     wanted = [int(key) for key in map(marker_key, names) if key.isdecimal() and len(key) < 19]
-    if (
-        mask is None
-        and markers.is_trigger
-        and markers.names.dtype.kind == "i"
-        and 0 < max(wanted, default=0) < 256
-    ):
-        hidden = np.unique(
-            markers.names[(np.abs(markers.names) > 255) & np.isin(markers.names & 255, wanted)]
-        )
+    values = markers.names
+    if mask is None and markers.is_trigger and values.dtype.kind == "i" and 0 < max(wanted, default=0) < 256:
+        hidden = np.unique(values[(np.abs(values) > 255) & np.isin(values & 255, wanted)])
         if len(hidden):
             raise InputError(
                 f"the trigger value {hidden[0]} looks like {hidden[0] & 255} with high bits set. Set "
@@ -68,7 +62,7 @@ def require_same_clock(positions: Floats, recording: Recording) -> None:
         )
 
 
-def check_spacing(positions: Floats, recording: Recording) -> None:
+def spacing_notes(positions: Floats, recording: Recording) -> Iterator[str]:
     intervals_s = np.diff(positions) / recording.rate
     if len(intervals_s) and np.median(intervals_s) < 0.015:
         raise InputError(
@@ -76,7 +70,7 @@ def check_spacing(positions: Floats, recording: Recording) -> None:
             'Check "rate_hz" and "events" (source, onset_unit, min_duration_s) in the manifest.'
         )
     if len(intervals_s) and (close := intervals_s < max(0.02, 0.2 * np.median(intervals_s))).any():
-        recording.notes.append(
+        yield (
             f"{close.sum()} flashes are implausibly close to the one before (down to "
             f'{1000 * intervals_s.min():.0f} ms). If they are trigger glitches, set "events: min_duration_s" '
             'or "events: mask"'

@@ -67,8 +67,7 @@ def _from_values(values: Values, recording: Recording, events: Events) -> Marker
 
 
 def counted(markers: Markers) -> dict[str, int]:
-    names, counts = np.unique(markers.names.astype(str), return_counts=True)
-    commonest = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True))).most_common(60)
+    commonest = Counter(markers.names.astype(str).tolist()).most_common(60)
     return dict(sorted(commonest, key=lambda item: natural_key(item[0])))
 
 
@@ -93,11 +92,9 @@ def positions_of(onsets: Floats, name: str, events: Events, recording: Recording
     if stamps_s is None or recording.is_epoched:
         return onsets_s * recording.rate
     # Onsets count on the recording's own clock or from its start, whichever puts more of them inside it.
-    inside = [
-        np.count_nonzero((stamps_s[0] <= times) & (times <= stamps_s[-1]))
-        for times in (onsets_s, onsets_s + stamps_s[0])
-    ]
-    return positions_at(onsets_s + (stamps_s[0] if inside[1] > inside[0] else 0), stamps_s, recording.rate)
+    readings = (onsets_s, onsets_s + stamps_s[0])
+    times_s = max(readings, key=lambda each: np.sum((stamps_s[0] <= each) & (each <= stamps_s[-1])))
+    return positions_at(times_s, stamps_s, recording.rate)
 
 
 def _unit_by_name(name: str, onsets: Floats) -> str:
@@ -106,10 +103,8 @@ def _unit_by_name(name: str, onsets: Floats) -> str:
         return "ms"
     if words & {"sample", "samples"}:
         return "samples"
-    in_seconds = words & {"s", "sec", "seconds"} or (
-        np.median(np.diff(np.sort(onsets))) < 10 if len(onsets) > 1 else True
-    )
-    if not in_seconds:
+    are_close = len(onsets) < 2 or np.median(np.diff(np.sort(onsets))) < 10
+    if not (words & {"s", "sec", "seconds"} or are_close):
         raise InputError(
             f'cannot tell the unit of "{name}" ({listed([f"{onset:g}" for onset in onsets[:3]])}, ...). Set '
             '"events: onset_unit" in the manifest to s, ms, samples or samples-from-1.'
@@ -155,15 +150,11 @@ def take_event_faults(
 ) -> None:
     """A list of events may mark breaks and bad spans, in the column that names each event's kind."""
     durations_s = durations if durations.dtype.kind in "iuf" else np.zeros(len(positions))
-    if (kind := first_named(("trial_type", "type", "description", "value"), list(columns))) and columns[
-        kind
-    ].dtype.kind == "U":
+    kind = first_named(("trial_type", "type", "description", "value"), list(columns))
+    if kind and columns[kind].dtype.kind == "U":
         recording.take_faults(positions, durations_s, columns[kind])
 
 
 def _onset_column(columns: list[str]) -> str | None:
-    for word in _ONSET_NAME.pattern.split("|"):
-        fitting = [name for name in columns if name.lower().startswith(word)]
-        if fitting:
-            return fitting[0]
-    return None
+    words = _ONSET_NAME.pattern.split("|")
+    return next((name for word in words for name in columns if name.lower().startswith(word)), None)

@@ -1,19 +1,15 @@
 """`p300sda check`: everything that is wrong with a subject, at once, and what was read."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from p300sda.errors import InputError
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.markers import described
-from p300sda.recordings.loading.joining import aligned, joined, require_both_classes, run_notes
-from p300sda.recordings.loading.runs import epoch_run, recordings_of
+from p300sda.recordings.loading.joining import run_notes
+from p300sda.recordings.loading.subjects import load_subject
 from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Trials
 from p300sda.settings.wording import listed
@@ -21,13 +17,37 @@ from p300sda.settings.wording import listed
 
 @dataclass(frozen=True)
 class SubjectCheck:
-    """Prints as plain text."""
+    """What `check_subject` found. It prints as plain text.
+
+    Attributes
+    ----------
+    dataset, subject : str
+        Their names.
+    facts : dict of str
+        What was read: files, channels, rate, flashes and so on, each in a line.
+    notes : tuple of str
+        What is worth knowing.
+    problems : tuple of str
+        Each would make the subject fail.
+    trials : Trials or None
+        Those of the files that could be read.
+    ok : bool
+        Whether there is no problem.
+
+    Examples
+    --------
+    >>> from p300sda import load_manifest
+    >>> from p300sda.recordings import check_subject
+    >>> check_subject(load_manifest("lab").subjects()[0]).facts["classes"]
+    '60 target, 300 non-target'
+    """
 
     dataset: str
     subject: str
     facts: dict[str, str]
-    notes: tuple[str, ...]  # worth knowing
-    problems: tuple[str, ...]  # each would make the subject fail
+    notes: tuple[str, ...]
+    problems: tuple[str, ...]
+    trials: Trials | None = None
 
     @property
     def ok(self) -> bool:
@@ -35,56 +55,45 @@ class SubjectCheck:
 
     def __str__(self) -> str:
         verdict = "ok" if self.ok else f"{len(self.problems)} problem{'s' * (len(self.problems) > 1)}"
-        rows = [
-            *self.facts.items(),
-            *(("note", note) for note in self.notes),
-            *(("PROBLEM", text) for text in self.problems),
-        ]
-        lines = [
-            f"{self.dataset}, subject {self.subject}: {verdict}",
-            *(f"  {name:9} {text}" for name, text in rows),
-        ]
+        rows = [*self.facts.items(), *(("note", note) for note in self.notes)]
+        rows += [("PROBLEM", text) for text in self.problems]
+        lines = [f"{self.dataset}, subject {self.subject}: {verdict}"]
+        lines += [f"  {name:9} {text}" for name, text in rows]
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
 def check_subject(
     subject: Subject, preprocessing: Preprocessing | None = None, folds: int = 10
 ) -> SubjectCheck:
-    """Make the checks of `load_trials`, but go on after a fault."""
-    files_by_problem: dict[str, list[str]] = defaultdict(list)
+    """Load a subject as `load_trials` does, but go on after a fault.
 
-    @contextmanager
-    def noted(*files: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            files_by_problem[str(error).removeprefix(f"subject {subject.name}").lstrip(":, ")] += files
+    Parameters
+    ----------
+    subject : Subject
+        One of ``load_manifest(path).subjects()``.
+    preprocessing : Preprocessing, optional
+        As for `load_trials`.
+    folds : int, optional
+        Not used.
 
-    runs: list[RunEpochs] = []
-    with noted():
-        for run, read in recordings_of(subject):
-            with noted(run.path.name):
-                epochs = epoch_run(subject, run, read(), preprocessing or Preprocessing())
-                aligned(epochs, runs[0] if runs else epochs)
-                runs.append(epochs)
-    facts, notes = _facts(runs) if runs else {}, tuple(run_notes(runs))
-    if runs or not files_by_problem:
-        with noted():
-            trials = joined(subject, runs)
-            facts, notes = facts | _letter_facts(trials), trials.notes
-            if not files_by_problem:  # or the labels may be in the files that failed
-                require_both_classes(trials, runs)
-                _require_enough(trials, folds)
-    problems = [f"{listed(files, 6)}: {text}" if files else text for text, files in files_by_problem.items()]
-    return SubjectCheck(subject.dataset, subject.name, facts, notes, tuple(problems))
+    Returns
+    -------
+    SubjectCheck
+        Every problem, and what could be read.
 
-
-def _require_enough(trials: Trials, folds: int) -> None:
-    for label, name in ((TARGET, "targets"), (NONTARGET, "non-targets")):
-        if (count := np.count_nonzero(trials.flashes["label"] == label)) < folds:
-            raise InputError(
-                f'{count} {name} are too few for {folds} folds. Add runs, or lower "folds" in the pipeline.'
-            )
+    Examples
+    --------
+    >>> from p300sda import load_manifest
+    >>> from p300sda.recordings import check_subject
+    >>> check_subject(load_manifest("lab").subjects()[0]).ok
+    True
+    """
+    loading = load_subject(subject, preprocessing or Preprocessing(), go_on=True)
+    runs, trials = loading.runs, loading.trials
+    facts = (_facts(runs) if runs else {}) | (_letter_facts(trials) if trials else {})
+    notes = trials.notes if trials else tuple(run_notes(runs))
+    problems = [f"{listed(files, 6)}: {text}" if files else text for text, files in loading.problems.items()]
+    return SubjectCheck(subject.dataset, subject.name, facts, notes, tuple(problems), trials)
 
 
 def _facts(runs: list[RunEpochs]) -> dict[str, str]:

@@ -1,61 +1,36 @@
 """A subject's files, joined into trials."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.recordings.audit.copies import require_distinct
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
-from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.markers import described
-from p300sda.recordings.loading.runs import epoch_run, recordings_of
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.subject import Subject
-from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Trials
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Trials
 from p300sda.settings.wording import listed
 
 _OTHER_UNIT = 200  # runs whose amplitudes differ by this factor are not in one unit
 _NOISY = 10  # times the median channel's amplitude
 
 
-def load_trials(subject: Subject, preprocessing: Preprocessing | None = None) -> Trials:
-    """Read, filter and epoch all of a subject's files. Raises InputError at the first fault."""
-    runs, n_values = [], 0
-    for run, read in recordings_of(subject):
-        with subject.blamed(run):
-            runs.append(epoch_run(subject, run, read(), preprocessing or Preprocessing()))
-            n_values += runs[-1].data.size
-            limits.require(n_values, limits.TRIAL_VALUES, "values (flashes x features)")
-    trials = joined(subject, runs)
-    if not subject.for_prediction:
-        with subject.blamed():
-            require_both_classes(trials, runs)
-    return trials
-
-
 def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
     if not runs:
-        raise InputError(f"subject {subject.name}: there is no recording.")
-    first, blocks = runs[0], []
-    for run in runs:
-        with subject.blamed(run.run):
-            blocks.append(aligned(run, first))
-    data = np.concatenate(blocks) if len(blocks) > 1 else np.ascontiguousarray(blocks[0])
+        raise InputError("there is no recording.")
+    first, data = runs[0], np.concatenate([run.data for run in runs])
     flashes, accounting = _flash_table(runs), _accounting(runs)
-    with subject.blamed():
-        if not subject.for_prediction:
-            require_distinct(runs)
-        if len(data) == 0:
-            dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
-            causes = "".join(f" {note}." for note in run_notes(runs))
-            raise InputError(f"every flash was dropped ({dropped}).{causes}")
-        if not np.isfinite(np.vdot(data, data)):
-            raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
+    if len(data) == 0:
+        dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
+        causes = "".join(f" {note}." for note in run_notes(runs))
+        raise InputError(f"every flash was dropped ({dropped}).{causes}")
+    if not np.isfinite(np.vdot(data, data)):
+        raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
     notes = [*subject.notes, *run_notes(runs), *_label_notes(flashes), *_channel_notes(data, first)]
     spellers = [run.speller for run in runs if run.speller]
     if any(speller != spellers[0] for speller in spellers):
@@ -86,8 +61,8 @@ def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
             )
 
 
-def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
-    """The run's epochs, with its channels in the first run's order."""
+def aligned(run: RunEpochs, first: RunEpochs) -> RunEpochs:
+    """The run with its channels in the first run's order."""
     other = first.run.path.name
     own, wanted = ([channel_key(name) for name in each.channels] for each in (run, first))
     advice = 'Set "channels" in the manifest to those that every run has.'
@@ -97,8 +72,6 @@ def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
         )
     if extra := [name for name in run.channels if channel_key(name) not in wanted]:
         raise InputError(f'channel "{listed(extra)}" is missing from {other}. {advice}')
-    if run is first:
-        return run.data
     if run.times_s.shape != first.times_s.shape or not np.allclose(run.times_s, first.times_s, atol=1e-4):
         raise InputError(
             f'its epochs are sampled at other times than those of {other}. Separate them with "files".'
@@ -110,7 +83,8 @@ def aligned(run: RunEpochs, first: RunEpochs) -> Floats:
                 f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not "
                 'EEG. Convert it, or leave it out with "runs" in the manifest.'
             )
-    return run.data if own == wanted else run.data[:, [own.index(key) for key in wanted]]
+    order = [own.index(key) for key in wanted]
+    return replace(run, data=run.data[:, order], swings=run.swings[order], channels=first.channels)
 
 
 def _flash_table(runs: list[RunEpochs]) -> pd.DataFrame:
@@ -148,12 +122,7 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
     """Each note once, with the files that it concerns unless it concerns them all."""
     files = defaultdict(list)
     for run in runs:
-        notes = list(run.notes)
-        if unlabelled := np.count_nonzero(run.labels == UNLABELLED):
-            notes.append(
-                f"{unlabelled} flashes are unlabelled (no target is marked), so they count in no fit or AUC"
-            )
-        for note in notes:
+        for note in run.notes:
             files[note].append(run.run.path.name)
     return [
         note if len(names) == len(runs) else f"{listed(names, 4)}: {note}" for note, names in files.items()

@@ -1,6 +1,7 @@
 """One file, from reading to its epochs."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from p300sda.recordings.names import microvolts_in
 from p300sda.recordings.readers import read_recording
 from p300sda.recordings.recording import Recording, find_name
 from p300sda.recordings.subject import Run, Subject
-from p300sda.recordings.trials import UNKNOWN, Speller
+from p300sda.recordings.trials import UNKNOWN, UNLABELLED, Speller
 from p300sda.settings.wording import listed
 
 _PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
@@ -41,7 +42,7 @@ def recordings_of(subject: Subject) -> Iterator[tuple[Run, Callable[[], Recordin
 
 def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Preprocessing) -> RunEpochs:
     reading = subject.entry
-    _complete(recording, subject, run)
+    recording = _completed(recording, subject, run)
     flashes = find_flashes(recording, reading.events, run.events_path)
     rows = feature_rows(recording, reading, flashes.sources)
     n_features = len(rows) * min(settings.n_times, recording.signal.shape[-1])
@@ -67,28 +68,27 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         # A flat channel is no part of the average, and stays flat.
         against = [needed.index(row) for row in reference] or np.flatnonzero(swings > 0).tolist()
         data = data - cut.data[:, against].mean(axis=1, keepdims=True) * (swings > 0)[:, None]
-    scale, unit = _scale(recording, reading.unit, swings)
-    if scale != 1:
-        data *= scale
+    notes = [*recording.notes, *flashes.notes]
+    scale, unit = _scale(recording, reading.unit, swings, notes)
 
     names = [recording.names[row] for row in rows]
     if flat := [name for name, swing in zip(names, swings, strict=True) if swing == 0]:
-        recording.notes.append(f"flat channel: {listed(flat)}")
+        notes.append(f"flat channel: {listed(flat)}")
     speller = speller_from(reading.speller)
     speller = recording.speller or speller if subject.for_prediction else speller or recording.speller
-    speller = _fitting(speller, flashes.codes, recording)
+    speller = _fitting(speller, flashes.codes, speller is recording.speller, notes)
     if (cut.fate != USED).mean() > 0.1:
-        recording.notes.append(
-            f"{np.count_nonzero(cut.fate != USED)} of {len(cut.fate)} flashes were dropped"
-        )
+        notes.append(f"{len(cut.fate) - len(data)} of {len(cut.fate)} flashes were dropped")
     letters = number_letters(onsets_s, flashes.codes, flashes.labels, reading.speller)
     # One epoch in a file is no selection.
     labels = (
         without_free_spelling(flashes.labels, flashes.codes, letters) if len(letters) > 1 else flashes.labels
     )
+    if count := np.count_nonzero(labels == UNLABELLED):
+        notes.append(f"{count} flashes are unlabelled (no target is marked), so they count in no fit or AUC")
     return RunEpochs(
         run=run,
-        data=data,
+        data=data * scale,
         channels=names,
         times_s=cut.times_s,
         fate=cut.fate,
@@ -103,18 +103,16 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         positions={name: recording.positions[name] for name in names if name in recording.positions},
         arrived_as_epochs=recording.is_epoched,
         markers=flashes.found,
-        notes=recording.notes,
+        notes=notes,
     )
 
 
-def _complete(recording: Recording, subject: Subject, run: Run) -> None:
-    """Add what the manifest knows and the file does not."""
+def _completed(recording: Recording, subject: Subject, run: Run) -> Recording:
+    """With what the manifest knows and the file does not."""
     reading = subject.entry
     if recording.rate_hz is None:
-        recording.rate_hz = reading.rate_hz
-    elif (
-        reading.rate_hz and not subject.for_prediction and abs(recording.rate_hz / reading.rate_hz - 1) > 0.05
-    ):
+        recording = replace(recording, rate_hz=reading.rate_hz)
+    elif reading.rate_hz and not subject.for_prediction and abs(recording.rate / reading.rate_hz - 1) > 0.05:
         raise InputError(
             f'the file is sampled at {recording.rate_hz:g} Hz, but "rate_hz" in the manifest is '
             f"{reading.rate_hz:g}. Remove the key."
@@ -128,6 +126,7 @@ def _complete(recording: Recording, subject: Subject, run: Run) -> None:
     )
     if reading.channel_names and not (subject.for_prediction and reading.channels and names_itself):
         apply_names(recording, reading.channel_names)
+    return recording
 
 
 def _elapsed_s(positions: Floats, recording: Recording) -> Floats:
@@ -137,7 +136,7 @@ def _elapsed_s(positions: Floats, recording: Recording) -> Floats:
     return np.interp(positions, np.arange(len(stamps_s)), stamps_s - stamps_s[0])
 
 
-def _scale(recording: Recording, stated: str | None, swings: Floats) -> tuple[float, str]:
+def _scale(recording: Recording, stated: str | None, swings: Floats, notes: list[str]) -> tuple[float, str]:
     """The factor to microvolts, by the file's word if that is believable and else by the manifest's."""
     swing = float(np.median(swings[swings > 0])) if swings.any() else 0.0
     lowest, highest = _PLAUSIBLE_UV
@@ -148,21 +147,19 @@ def _scale(recording: Recording, stated: str | None, swings: Floats) -> tuple[fl
     if microvolts := microvolts_in(stated or ""):
         return microvolts, "uV"
     if recording.microvolts and lowest <= swing <= highest:
-        recording.notes.append(
-            'the values are too large to be volts, and were taken as microvolts (see "unit")'
-        )
+        notes.append('the values are too large to be volts, and were taken as microvolts (see "unit")')
         return 1.0, "uV"
     return 1.0, "a.u."
 
 
-def _fitting(speller: Speller | None, codes: Integers, recording: Recording) -> Speller | None:
+def _fitting(speller: Speller | None, codes: Integers, from_file: bool, notes: list[str]) -> Speller | None:
     known = set(np.unique(codes).tolist()) - {UNKNOWN}
     if speller is None or not known:
         return None
     if strangers := sorted(known - set(speller.lit)):
         problem = f"the speller has the codes 1 to {len(speller.lit)}, but {listed(strangers)} flashed"
-        if speller is not recording.speller:
+        if not from_file:
             raise InputError(f'{problem}. Check "speller" and "events: codes" in the manifest.')
-        recording.notes.append(f'{problem}, so no letters are decoded (see "speller")')
+        notes.append(f'{problem}, so no letters are decoded (see "speller")')
         return None
     return speller

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from p300sda.recordings import check_subject
 from p300sda.recordings.events.triggers import trigger_markers
 from tests.recordings.lab import (
     EVENTS,
@@ -16,7 +15,6 @@ from tests.recordings.lab import (
     save_fif,
     save_mat,
     simulated,
-    subjects_of,
     trigger_of,
 )
 
@@ -273,13 +271,6 @@ def test_one_class_is_refused(tmp_path, value, words):
     message = refusal(tmp_path, "s.mat")
     assert words in message
     assert f'"{value}" x 48' in message
-
-
-def test_fewer_targets_than_folds(tmp_path):
-    save_mat(tmp_path / "s.mat")
-    [subject] = subjects_of(tmp_path, "s.mat")
-    assert check_subject(subject, folds=10).problems[0].startswith("8 targets are too few for 10 folds")
-    assert check_subject(subject, folds=8).ok
 
 
 def test_rests_between_sequences_do_not_end_a_letter(tmp_path):
