@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,10 @@ class Recording:
     axes_guessed: bool = False  # each epoch was one row, and nothing said in which order
     speller: Speller | None = None
     positions: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+    letters: tuple[tuple[int, int], ...] = ()
+    targets: tuple[str, ...] = ()
+    first_sample: int = 0
+    run: str | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -68,19 +72,21 @@ class Recording:
             raise InputError('the file does not state its sampling rate. Set "rate_hz" in the manifest.')
         return self.rate_hz
 
-    def take_faults(self, positions: Floats, durations_s: Floats, names: Values) -> Booleans:
-        """Note the breaks and bad spans among some markers, and return which markers are neither."""
-        distinct = np.unique(names).astype(str)
-        is_break = np.isin(names, list(filter(_BREAK.match, distinct)))
-        is_bad = np.isin(names, list(filter(_BAD_SPAN.match, distinct))) & ~is_break
-        self.breaks += np.ceil(positions[is_break] - 0.01).astype(int).tolist()
-        for start, duration_s in zip(
-            positions[is_bad], np.nan_to_num(durations_s[is_bad], posinf=1e9), strict=True
-        ):
-            self.bad_spans.append(
-                (round(start), max(round(start) + 1, round(start + duration_s * self.rate)))
-            )
-        return ~(is_break | is_bad)
+    def noting(self, *notes: str) -> Self:
+        """A copy with more notes."""
+        return replace(self, notes=[*self.notes, *notes])
+
+    def with_faults(self, positions: Floats, durations_s: Floats, names: Values) -> Self:
+        """A copy that has the breaks and the bad spans among some markers."""
+        is_break = _named(_BREAK, names)
+        is_bad = _named(_BAD_SPAN, names) & ~is_break
+        breaks = np.ceil(positions[is_break] - 0.01).astype(int).tolist()
+        bad = zip(positions[is_bad], np.nan_to_num(durations_s[is_bad], posinf=1e9), strict=True)
+        spans = [(round(at), max(round(at) + 1, round(at + length_s * self.rate))) for at, length_s in bad]
+        return replace(self, breaks=[*self.breaks, *breaks], bad_spans=[*self.bad_spans, *spans])
+
+    def take_faults(self, positions: Floats, durations_s: Floats, names: Values) -> None:
+        vars(self).update(vars(self.with_faults(positions, durations_s, names)))
 
     def values_of(self, name: str) -> Values | None:
         """A series or a channel, by name."""
@@ -92,6 +98,15 @@ class Recording:
                 return values * 1e6  # a trigger stored like EEG, which MNE has turned into volts
             return values
         return None
+
+
+def is_fault(names: Values) -> Booleans:
+    """Which of some markers' names mean a break or a bad span."""
+    return _named(_BREAK, names) | _named(_BAD_SPAN, names)
+
+
+def _named(pattern: re.Pattern[str], names: Values) -> Booleans:
+    return np.isin(names, list(filter(pattern.match, np.unique(names).astype(str))))
 
 
 def find_name(name: str, names: list[str]) -> str | None:

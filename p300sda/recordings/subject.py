@@ -15,6 +15,8 @@ from p300sda.recordings.manifest.sidecars import sidecars
 from p300sda.recordings.names import marker_key, natural_key
 from p300sda.settings.validation import validate_settings
 
+_BRAINVISION_FILE = re.compile(r"(?im)^(?:Data|Marker)File\s*=\s*([^\0\n]+?)\s*$")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -25,6 +27,7 @@ class Run:
     run: str = "1"
     events_path: Path | None = None
     channels_path: Path | None = None  # of a BIDS folder
+    condition: str | None = None
 
     def is_named(self, name: str) -> bool:
         """Whether "RUN", "SESSION/RUN" or "SESSION/*" means this run. 1 and 01 are the same."""
@@ -46,15 +49,14 @@ class Subject:
     notes: tuple[str, ...] = ()
     unreadable: str | None = None  # why it cannot be read, if the listing already shows that
     for_prediction: bool = False  # labels are optional, and what a file states outranks the settings
+    group: str | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Every existing file whose content matters."""
-        named = [
-            path
-            for run in self.runs
-            for path in (run.path, *companions(run.path), run.events_path, run.channels_path)
-        ]
+        named: list[Path | None] = []
+        for run in self.runs:
+            named += [run.path, *companions(run.path), run.events_path, run.channels_path]
         return tuple(path for path in dict.fromkeys(named) if path and path.is_file())
 
     @property
@@ -94,15 +96,12 @@ def subject_from_files(
 
     `channels` are picked by name, in that order.
     """
-    settings = {key: value for key, value in settings.items() if key != "moabb"}
-    entry = validate_settings(
-        settings | ({"channels": channels} if channels else {}), SubjectEntry, "the model"
-    )
+    settings = {key: value for key, value in settings.items() if key not in ("moabb", "overrule")}
+    chosen = {"channels": channels} if channels else {}
+    entry = validate_settings(settings | chosen, SubjectEntry, "the model")
     events = entry.events
-    by_code = (
-        [set(map(marker_key, names)) for names in events.codes] if isinstance(events.codes, tuple) else []
-    )
-    if any(markers <= set(map(marker_key, events.target)) for markers in by_code):
+    by_code = events.codes if isinstance(events.codes, tuple) else ()
+    if any(set(map(marker_key, names)) <= set(map(marker_key, events.target)) for names in by_code):
         # The target was the item chosen in training, which says nothing about a new recording.
         entry = entry.model_copy(update={"events": events.model_copy(update={"target": (), "nontarget": ()})})
     runs = [_new_run(Path(path), str(number), entry) for number, path in enumerate(paths, 1)]
@@ -125,17 +124,10 @@ def companions(path: Path) -> list[Path]:
     suffix = path.suffix.lower()
     if suffix in (".vhdr", ".ahdr"):
         with suppress(OSError), path.open(encoding="utf-8", errors="replace") as header:
-            names = re.findall(
-                r"(?im)^(?:Data|Marker)File\s*=\s*([^\0\n]+?)\s*$", header.read(limits.HEADER_BYTES)
-            )
-            return [
-                *(path.parent / name for name in names),
-                path.with_suffix(".vmrk"),
-                path.with_suffix(".eeg"),
-            ]
+            names = _BRAINVISION_FILE.findall(header.read(limits.HEADER_BYTES))
+            return [*(path.parent / name for name in names), *map(path.with_suffix, (".vmrk", ".eeg"))]
     if suffix == ".set":
         return [path.with_suffix(".fdt")]
     if suffix == ".fif":
-        parts = (path.with_stem(f"{path.stem}-{number}") for number in range(1, 9))
-        return list(parts)
+        return [path.with_stem(f"{path.stem}-{number}") for number in range(1, 9)]
     return sorted(path.rglob("*")) if path.is_dir() else []

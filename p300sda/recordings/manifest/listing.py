@@ -1,6 +1,7 @@
 """From a manifest to its subjects and their files."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,20 +26,15 @@ def load_manifest(path: Path | str | None = None, data_dir: Path | str | None = 
     user's cache for the project's own, and are downloaded there where the manifest says how.
     """
     if path is None:
-        package = Path(__file__).parents[2]
-        file = next(
-            folder / MANIFEST_NAME
-            for folder in (package, package.parent)
-            if (folder / MANIFEST_NAME).is_file()
-        )
+        shipped = (folder / MANIFEST_NAME for folder in Path(__file__).parents[2:4])  # installed, or a clone
+        file = next(filter(Path.is_file, shipped))
     else:
         file = Path(path) / MANIFEST_NAME if Path(path).is_dir() else Path(path)
     content = load_settings(file, ManifestFile)
     for name, dataset in content.datasets.items():
         for subject in dataset.subjects:
-            validate_settings(
-                dataset.entry_for(subject), SubjectEntry, f"{file.name}, {name}, subject {subject}"
-            )
+            where = f"{file.name}, {name}, subject {subject}"
+            validate_settings(dataset.entry_for(subject), SubjectEntry, where)
     if data_dir is not None:
         folder = Path(data_dir).expanduser()
     elif path is None:
@@ -86,10 +82,7 @@ class Manifest:
         pinned = self._pinned[name]
         if dataset.download and self.may_download:
             due = [
-                file
-                for subject, files in pinned.items()
-                if not only or subject in (*only, None)
-                for file in files
+                file for subject in pinned if not only or subject in (*only, None) for file in pinned[subject]
             ]
             fetch(dataset.download, due, self.data_dir, name)
         runs: dict[str, list[Run]]
@@ -134,70 +127,48 @@ class Manifest:
         runs = {}
         for subject, files in found.items():
             entry = SubjectEntry.model_validate(dataset.entry_for(subject))
-            runs[subject] = [
-                Run(
-                    path,
-                    fields.get("session", "1"),
-                    fields.get("run", "1"),
-                    events_path(entry, path, self.data_dir, fields),
-                )
-                for path, fields in files.items()
-            ]
+            runs[subject] = [self._run(path, fields, entry) for path, fields in files.items()]
         # A pattern such as "{subject}.csv" also fits the event files beside the recordings.
-        side_files = {run.events_path for found_runs in runs.values() for run in found_runs}
+        side_files = {run.events_path for each in runs.values() for run in each}
         runs = {
-            subject: [run for run in found_runs if run.path not in side_files]
-            for subject, found_runs in runs.items()
+            subject: [run for run in each if run.path not in side_files] for subject, each in runs.items()
         }
-        return {subject: found_runs for subject, found_runs in runs.items() if found_runs}
+        return {subject: each for subject, each in runs.items() if each}
+
+    def _run(self, path: Path, fields: dict[str, str], entry: SubjectEntry) -> Run:
+        events = events_path(entry, path, self.data_dir, fields)
+        return Run(path, fields.get("session", "1"), fields.get("run", "1"), events)
 
     def _subject(self, name: str, subject: str, runs: list[Run], usual: list[str]) -> Subject:
         dataset = self.datasets[name]
         entry = SubjectEntry.model_validate(dataset.entry_for(subject))
-        runs = sorted(
-            runs, key=lambda run: [natural_key(text) for text in (run.session, run.run, str(run.path))]
-        )
-        problem = None
-        listing = Subject(
-            name, subject, tuple(runs), entry, dataset.credit or "", dataset.simulated, dataset.moabb
-        )
+        runs = sorted(runs, key=lambda run: list(map(natural_key, (run.session, run.run, str(run.path)))))
+        listing = Subject(name, subject, (), entry, dataset.credit or "", dataset.simulated, dataset.moabb)
         if dataset.moabb:
             return _from_moabb(listing, dataset.moabb)
+        problem, notes = None, []
         if entry.runs:
-            if absent := [wanted for wanted in entry.runs if not any(run.is_named(wanted) for run in runs)]:
-                problem = f'no file for run {listed(absent)}. Restore it, or change "runs" in the manifest.'
+            if absent := _absent(entry.runs, runs):
+                problem = f'no file for run {absent}. Restore it, or change "runs" in the manifest.'
             runs = [run for run in runs if any(map(run.is_named, entry.runs))]
-        elif download := dataset.download:
-            folder = self.data_dir / download.folder
-            if absent := [
-                file for file in self._pinned[name].get(subject, []) if not (folder / file).exists()
-            ]:
+        elif dataset.download:
+            folder, pinned = self.data_dir / dataset.download.folder, self._pinned[name].get(subject, [])
+            if lost := [file for file in pinned if not (folder / file).exists()]:
                 problem = (
-                    f'{listed(absent)} is missing from {folder}. Restore it, or set "runs" in the manifest.'
+                    f'{listed(lost)} is missing from {folder}. Restore it, or set "runs" in the manifest.'
                 )
         if not runs:
             problem = f'no file in {self.data_dir} fits {listed(entry.files)}. Check "files" in the manifest.'
-        lacking = (
-            []
-            if entry.runs
-            else [wanted for wanted in usual if not any(run.is_named(wanted) for run in runs)]
-        )
-        notes = (
-            (f"no file for session/run {listed(lacking, 10)}, which most subjects have",) if lacking else ()
-        )
-        return replace(listing, runs=_distinctly_named(runs), notes=notes, unreadable=problem)
+        if not entry.runs and (absent := _absent(usual, runs)):
+            notes.append(f"no file for session/run {absent}, which most subjects have")
+        return replace(listing, runs=_distinctly_named(runs), notes=tuple(notes), unreadable=problem)
 
     def _nothing_found(self, name: str) -> str:
         dataset = self.datasets[name]
-        wanted = (
-            f"BIDS recording in {dataset.bids.folder}"
-            if dataset.bids
-            else f"file that fits {listed(dataset.files)}"
-        )
-        advice = (
-            dataset.obtain
-            or f'Check "{"bids" if dataset.bids else "files"}" in {self.path.name}, and --data-dir.'
-        )
+        key, wanted = "files", f"file that fits {listed(dataset.files)}"
+        if dataset.bids:
+            key, wanted = "bids", f"BIDS recording in {dataset.bids.folder}"
+        advice = dataset.obtain or f'Check "{key}" in {self.path.name}, and --data-dir.'
         if dataset.download:
             advice = "Leave out --data-dir to download the files."
         return f"data set {name}: {self.data_dir} has no {wanted}. {advice.strip()}"
@@ -215,13 +186,15 @@ def _from_moabb(subject: Subject, name: str) -> Subject:
         return replace(subject, unreadable=str(error))
 
 
-def _usual_runs(runs_by_subject: list[list[Run]]) -> list[str]:
-    counts = Counter(
-        name for runs in runs_by_subject for name in {f"{run.session}/{run.run}" for run in runs}
-    )
-    return sorted(
-        (name for name, count in counts.items() if 2 * count > len(runs_by_subject)), key=natural_key
-    )
+def _absent(names: Sequence[str], runs: list[Run]) -> str:
+    """Those of `names` that mean none of the runs, for a message."""
+    absent = [name for name in names if not any(run.is_named(name) for run in runs)]
+    return listed(absent, 10) if absent else ""
+
+
+def _usual_runs(by_subject: list[list[Run]]) -> list[str]:
+    counts = Counter(name for runs in by_subject for name in {f"{run.session}/{run.run}" for run in runs})
+    return sorted((name for name, count in counts.items() if 2 * count > len(by_subject)), key=natural_key)
 
 
 def _distinctly_named(runs: list[Run]) -> tuple[Run, ...]:

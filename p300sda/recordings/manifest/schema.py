@@ -1,5 +1,6 @@
 """The keys of a manifest. docs/manifest.md describes each one."""
 
+from collections import Counter
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
@@ -12,11 +13,9 @@ from p300sda.settings.validation import Names, Positive, Settings, as_list
 
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    keys = [channel_key(name) for name in names]
-    if len(set(keys)) < len(keys):
-        raise ValueError(
-            f'"{next(n for n, k in zip(names, keys, strict=True) if keys.count(k) > 1)}" is repeated'
-        )
+    keys = Counter(map(channel_key, names))
+    if repeated := [name for name in names if keys[channel_key(name)] > 1]:
+        raise ValueError(f'"{repeated[0]}" is repeated')
     return names
 
 
@@ -49,6 +48,7 @@ class Reading(Settings):
     events: Events = Field(default_factory=Events)
     epochs: Epochs = Field(default_factory=Epochs)
     speller: SpellerSettings = Field(default_factory=SpellerSettings)
+    overrule: Names = ()
 
     @field_validator("events", "epochs", "speller", "subjects", mode="before", check_fields=False)
     @classmethod
@@ -66,6 +66,9 @@ class SubjectEntry(Reading):
 
     files: Patterns = ()
     runs: Names = ()
+
+
+Entry = Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]
 
 
 class Bids(Settings):
@@ -89,9 +92,7 @@ class Download(Settings):
 class Dataset(SubjectEntry):
     bids: Bids | None = None
     moabb: str | None = None
-    subjects: dict[str, Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]] = Field(
-        default_factory=dict
-    )
+    subjects: dict[str, Entry] = Field(default_factory=dict)
     exclude_subjects: Names = ()
     download: Download | None = None
     obtain: str | None = None

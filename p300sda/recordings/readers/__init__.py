@@ -1,6 +1,6 @@
 """Step 2: a reader is a function from a path and the manifest's keys to a `Recording`."""
 
-import importlib
+import pkgutil
 from pathlib import Path
 
 from p300sda import limits
@@ -8,14 +8,14 @@ from p300sda.errors import InputError
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.recording import Recording
 
-# format -> (module, function), imported at first use
+# Each is imported at its first use.
 READERS = {
-    "bci2000": ("bci2000", "read_bci2000"),
-    "csv": ("delimited.text", "read_text"),
-    "mat": ("matlab", "read_mat"),
-    "mne": ("mne_files", "read_mne"),
-    "npz": ("variables", "read_npz"),
-    "xdf": ("xdf", "read_xdf"),
+    "bci2000": "bci2000:read_bci2000",
+    "csv": "delimited.text:read_text",
+    "mat": "matlab:read_mat",
+    "mne": "mne_files:read_mne",
+    "npz": "variables:read_npz",
+    "xdf": "xdf:read_xdf",
 }
 # Any other ending is left to MNE. `init` looks for its usual ones.
 FORMAT_BY_SUFFIX = {
@@ -31,18 +31,13 @@ FORMAT_BY_SUFFIX = {
 MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".cnt", ".mff", ".cdt", ".nedf", ".lay")
 
 
-def format_of(path: Path, reading: Reading) -> str:
-    return reading.format or FORMAT_BY_SUFFIX.get(path.suffix.lower(), "mne")
-
-
 def read_recording(path: Path, reading: Reading) -> Recording:
     if not path.exists():
         raise InputError(f'there is no file {path}. Restore it, or correct "files" in the manifest.')
     if path.is_file() and path.stat().st_size == 0:
         raise InputError("the file is empty.")
-    file_format = format_of(path, reading)
-    module, function = READERS[file_format]
-    reader = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    file_format = reading.format or FORMAT_BY_SUFFIX.get(path.suffix.lower(), "mne")
+    reader = pkgutil.resolve_name(f"{__name__}.{READERS[file_format]}")
     try:
         recording: Recording = reader(path, reading)
     except InputError:

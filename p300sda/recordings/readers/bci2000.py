@@ -21,7 +21,7 @@ from p300sda.recordings.trials import Speller
 _SAMPLE_TYPES = {"int16": "<i2", "int32": "<i4", "float32": "<f4"}
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e-3, "mu": 1e-6, "u": 1e-6, "\u00b5": 1e-6, "n": 1e-9}
 _NUMBER = r"[-+]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?"
-_BLOCK_VALUES = 1 << 16  # transposing in blocks that fit the cache is several times faster
+_STATE = re.compile(r"\S+ (?P<length>[0-9]{1,10}) \S+ (?P<byte>[0-9]{1,10}) (?P<bit>[0-9]{1,10})")
 
 Parameters = dict[str, list[str]]
 
@@ -29,47 +29,34 @@ Parameters = dict[str, list[str]]
 def read_bci2000(path: Path, reading: Reading) -> Recording:
     size = path.stat().st_size
     with path.open("rb") as file:
-        header_bytes, n_channels, state_bytes, sample_type = _frame_format(
-            file.readline(1000).decode("latin-1")
-        )
+        header_bytes, frame = _frame_format(file.readline(1000).decode("latin-1"))
         if header_bytes > size:
             raise InputError(f"the file is truncated: it has {size:,} bytes, its header {header_bytes:,}.")
-        frame = np.dtype([("signal", sample_type, (n_channels,)), ("states", "u1", (state_bytes,))])
-        n_samples, left_over = divmod(size - header_bytes, frame.itemsize)
+        (n_channels,), (state_bytes,) = frame["signal"].shape, frame["states"].shape
+        n_samples, extra = divmod(size - header_bytes, frame.itemsize)
         limits.require_signal(n_channels, n_samples)
-        if left_over:
-            raise InputError(
-                f"the file is truncated: it ends {left_over} bytes into sample {n_samples + 1:,}."
-            )
+        if extra:
+            raise InputError(f"the file is truncated: it ends {extra} bytes into sample {n_samples + 1:,}.")
         file.seek(0)
         states, parameters = _parse_header(file.read(header_bytes).decode("latin-1"), state_bytes)
-        offsets = _per_channel(parameters, "SourceChOffset", n_channels, default=0.0)
-        gains = _per_channel(parameters, "SourceChGain", n_channels, default=1.0)
-        signal, vectors = np.empty((n_channels, n_samples)), np.empty((n_samples, state_bytes), np.uint8)
-        step = max(1, _BLOCK_VALUES // n_channels)
-        for start in range(0, n_samples, step):
-            frames = np.frombuffer(file.read(min(step, n_samples - start) * frame.itemsize), frame)
-            block = signal[:, start : start + step]
-            with np.errstate(all="ignore"):  # what is not finite becomes a bad span later
-                block[:] = frames["signal"].T
-                block -= offsets[:, None]
-                block *= gains[:, None]
-            vectors[start : start + step] = frames["states"]
-    names = _list(parameters, "ChannelNames")
+        frames = np.fromfile(file, frame)
+    with np.errstate(all="ignore"):  # what is not finite becomes a bad span later
+        signal = frames["signal"] - _per_channel(parameters, "SourceChOffset", n_channels, default=0.0)
+        signal *= _per_channel(parameters, "SourceChGain", n_channels, default=1.0)
+    names, vectors = _list(parameters, "ChannelNames")[:n_channels], frames["states"].copy()
+    unnamed = [f"Ch{k + 1}" for k in range(len(names), n_channels)]
     rate = parameters.get("SamplingRate")
     return Recording(
-        signal,
+        signal.T,
         rate_hz=_quantity(rate[0], "SamplingRate", "Hz", 1.0) if rate else None,
-        channels=[*names, *(f"Ch{k + 1}" for k in range(len(names), n_channels))][:n_channels]
-        if names
-        else None,
+        channels=names + unnamed if names else None,
         microvolts=1.0 if "SourceChGain" in parameters else None,
         series={name: partial(_state, vectors, *place) for name, place in states.items()},
         speller=_speller(parameters),
     )
 
 
-def _frame_format(first_line: str) -> tuple[int, int, int, str]:
+def _frame_format(first_line: str) -> tuple[int, np.dtype[np.void]]:
     fields = {key.lower(): value for key, value in re.findall(r"(\w+)=\s*(\S+)", first_line)}
     fields.setdefault("statevectorlen", fields.get("statevectorlength", ""))
     sizes = [fields.get(key, "") for key in ("headerlen", "sourcech", "statevectorlen")]
@@ -87,7 +74,8 @@ def _frame_format(first_line: str) -> tuple[int, int, int, str]:
         raise InputError(f'the header\'s DataFormat "{sample_type}" is none of {", ".join(_SAMPLE_TYPES)}.')
     if n_channels == 0 or header_bytes < len(first_line):
         raise InputError("the header is damaged: SourceCh or HeaderLen is too small.")
-    return header_bytes, n_channels, state_bytes, _SAMPLE_TYPES[sample_type]
+    frame = [("signal", _SAMPLE_TYPES[sample_type], (n_channels,)), ("states", "u1", (state_bytes,))]
+    return header_bytes, np.dtype(frame)
 
 
 def _parse_header(header: str, state_bytes: int) -> tuple[dict[str, tuple[int, int]], Parameters]:
@@ -100,11 +88,9 @@ def _parse_header(header: str, state_bytes: int) -> tuple[dict[str, tuple[int, i
         if line.startswith("["):
             section = line.lower()
         elif words and "state vector" in section:
-            if len(words) != 5 or not all(
-                re.fullmatch("[0-9]{1,10}", word) for word in (words[1], *words[3:])
-            ):
+            if not (state := _STATE.fullmatch(" ".join(words))):
                 raise InputError(f"the header is damaged at the state {line.strip()[:60]!r}.")
-            first_bit, n_bits = 8 * int(words[3]) + int(words[4]), int(words[1])
+            first_bit, n_bits = 8 * int(state["byte"]) + int(state["bit"]), int(state["length"])
             if first_bit + n_bits > 8 * state_bytes or n_bits > 64:
                 raise InputError(
                     f"the header is damaged: the state {words[0][:60]!r} is outside the state vector."

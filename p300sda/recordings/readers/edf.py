@@ -28,15 +28,12 @@ def read_timeline(path: Path) -> Records | None:
     """None for a file with no annotation channel."""
     with path.open("rb") as file:
         header = file.read(256)
-        header_bytes, n_records, n_signals = (
-            _integer(header[a:b]) for a, b in ((184, 192), (236, 244), (252, 256))
-        )
+        header_bytes, n_records, n_signals = map(_integer, (header[184:192], header[236:244], header[252:]))
         limits.require(n_signals, limits.CHANNELS, "channels")
         labels = [file.read(16) for _ in range(n_signals)]
         file.seek(256 + 216 * n_signals)
-        ends = np.cumsum([0, *(_integer(file.read(8)) for _ in range(n_signals))]) * (
-            3 if header[0] == 255 else 2
-        )
+        sample_bytes = 3 if header[0] == 255 else 2
+        ends = sample_bytes * np.cumsum([0, *(_integer(file.read(8)) for _ in range(n_signals))])
         size = path.stat().st_size
         if size < (expected := header_bytes + n_records * int(ends[-1])):
             raise InputError(
@@ -53,12 +50,8 @@ def read_timeline(path: Path) -> Records | None:
                 lists += _ANNOTATION.findall(file.read(ends[row + 1] - ends[row]).rstrip(b"\0"))
             # A record's first list has no text, and tells when the record starts.
             starts_s.append(float(lists[0][0]) if lists and lists[0][2][:1] == b"\x14" else np.nan)
-            found += [
-                (onset, duration or 0, text)
-                for onset, duration, texts in lists
-                for text in texts.split(b"\x14")
-                if text
-            ]
+            for onset, duration, texts in lists:
+                found += [(onset, duration or 0, text) for text in texts.split(b"\x14") if text]
     first_s = np.nan_to_num(starts_s[0]) if starts_s else 0.0
     return Records(
         np.array([float(row[0]) for row in found]) - first_s,

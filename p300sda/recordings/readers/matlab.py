@@ -36,13 +36,16 @@ def _read_hdf5(path: Path) -> dict[str, Any]:
     import h5py
     from pymatreader import read_mat
 
+    def require_size(name: str, item: Any) -> None:
+        limits.require(getattr(item, "size", 0) or 0, limits.SIGNAL_VALUES, f'values in "{name}"')
+
     with h5py.File(path) as file:
-        file.visititems(
-            lambda name, item: limits.require(
-                getattr(item, "size", 0) or 0, limits.SIGNAL_VALUES, f'values in "{name}"'
-            )
-        )
+        file.visititems(require_size)
     return read_mat(path)
+
+
+def _is_floats(item: Any) -> bool:
+    return isinstance(item, np.ndarray) and item.dtype.kind == "f"
 
 
 def _flattened(value: Any, name: str, depth: int) -> Iterator[tuple[str, Values]]:
@@ -52,19 +55,11 @@ def _flattened(value: Any, name: str, depth: int) -> Iterator[tuple[str, Values]
     if isinstance(value, np.ndarray) and value.dtype == object:
         value = list(value.ravel())
     if isinstance(value, list | tuple):
-        if all(
-            isinstance(item, str) or (not isinstance(item, dict | list) and np.size(item) <= 1)
-            for item in value
-        ):
-            cells = [np.ravel(item)[0] if np.size(item) else np.nan for item in value]
-            yield name, np.array(cells)
+        if all(not isinstance(item, dict | list) and np.size(item) <= 1 for item in value):
+            yield name, np.array([np.ravel(item)[0] if np.size(item) else np.nan for item in value])
             return
-        if all(
-            isinstance(item, np.ndarray)
-            and item.shape == getattr(value[0], "shape", None)
-            and item.dtype.kind == "f"
-            for item in value
-        ):
+        shapes = {item.shape if _is_floats(item) else None for item in value}
+        if len(shapes) == 1 and None not in shapes:
             yield name, np.stack(value)  # a cell for each epoch, as in FieldTrip
             return
         if all(isinstance(item, dict) for item in value):

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import struct
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from p300sda.quiet_mne import quiet_mne
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.readers.clock import positions_at
 from p300sda.recordings.readers.edf import read_timeline
-from p300sda.recordings.recording import Markers, Recording, Values
+from p300sda.recordings.recording import Markers, Recording, Values, is_fault
 from p300sda.recordings.subject import companions
 
 _VMRK_POSITION = re.compile(rb"(?m)^Mk[0-9]+=[^,\n]*,[^,\n]*, *([0-9]{1,18})")
@@ -44,42 +45,42 @@ def read_mne(path: Path, reading: Reading) -> Recording:
 
 
 def from_raw(raw: Any) -> Recording:
-    recording, annotations = _samples_of(raw), raw.annotations
-    _annotate(recording, annotations.onset - raw.first_time, annotations.duration, annotations.description)
-    return recording
+    marks = raw.annotations
+    return _annotated(_samples_of(raw), marks.onset - raw.first_time, marks.duration, marks.description)
 
 
 def _samples_of(raw: Any) -> Recording:
     limits.require_signal(len(raw.ch_names), raw.n_times)
-    recording = _described(raw.get_data(), raw)
-    recording.triggers = [raw.ch_names[k] for k, kind in enumerate(raw.get_channel_types()) if kind == "stim"]
-    return recording
+    triggers = [raw.ch_names[k] for k, kind in enumerate(raw.get_channel_types()) if kind == "stim"]
+    return replace(_described(raw.get_data(), raw), triggers=triggers)
 
 
-def _annotate(recording: Recording, onsets_s: Floats, durations_s: Floats, descriptions: Values) -> None:
+def _annotated(recording: Recording, onsets_s: Floats, durations_s: Floats, texts: Values) -> Recording:
     """Sort annotations into breaks, bad spans and markers."""
-    names = np.array([name[:200] for name in descriptions.tolist()], dtype=str)
+    names = np.array([name[:200] for name in texts.tolist()], dtype=str)
     stamps_s, rate_hz = recording.stamps_s, recording.rate
     positions = onsets_s * rate_hz if stamps_s is None else positions_at(onsets_s, stamps_s, rate_hz)
-    if (is_marker := recording.take_faults(positions, durations_s, names)).any():
-        recording.annotations = {"annotations": Markers(positions[is_marker], names[is_marker])}
+    if (is_marker := ~is_fault(names)).any():
+        recording = replace(
+            recording, annotations={"annotations": Markers(positions[is_marker], names[is_marker])}
+        )
+    return recording.with_faults(positions, durations_s, names)
 
 
 def _read_edf(mne: Any, path: Path) -> Recording:
     timeline = read_timeline(path)
     recording = _samples_of(mne.io.read_raw(path, encoding="latin1"))  # which decodes any annotation
     if path.suffix.lower() == ".bdf":
-        recording.trigger_mask = _BIOSEMI_TRIGGER_BITS
+        recording = replace(recording, trigger_mask=_BIOSEMI_TRIGGER_BITS)
     if timeline is None:
         return recording
     if len(starts_s := timeline.record_starts_s) and np.isfinite(starts_s).all():
         per_record = recording.signal.shape[1] // len(starts_s)
         gaps = np.flatnonzero(np.abs(np.diff(starts_s) * recording.rate - per_record) > 0.5)
         if len(gaps):
-            recording.breaks += ((gaps + 1) * per_record).tolist()
-            recording.stamps_s = (starts_s[:, None] + np.arange(per_record) / recording.rate).ravel()
-    _annotate(recording, timeline.onsets_s, timeline.durations_s, timeline.names)
-    return recording
+            stamps_s = (starts_s[:, None] + np.arange(per_record) / recording.rate).ravel()
+            recording = replace(recording, breaks=((gaps + 1) * per_record).tolist(), stamps_s=stamps_s)
+    return _annotated(recording, timeline.onsets_s, timeline.durations_s, timeline.names)
 
 
 def _read_brainvision(mne: Any, path: Path) -> Recording:
@@ -92,47 +93,45 @@ def _read_brainvision(mne: Any, path: Path) -> Recording:
         if file.suffix.lower() == ".vmrk" and file.is_file():
             last = max(map(int, _VMRK_POSITION.findall(file.read_bytes())), default=0)
             if last > recording.signal.shape[1] + 1:
+                end_s, last_s = recording.signal.shape[1] / recording.rate, last / recording.rate
                 raise InputError(
-                    "the data file is truncated: it ends at "
-                    f"{recording.signal.shape[1] / recording.rate:.1f} s, and the markers run to "
-                    f"{last / recording.rate:.1f} s."
+                    f"the data file is truncated: it ends at {end_s:.1f} s, and the markers run to "
+                    f"{last_s:.1f} s."
                 )
             return recording
-    recording.notes.append("its .vmrk file of markers is missing")
-    return recording
+    return recording.noting("its .vmrk file of markers is missing")
 
 
 def _epochs_of(epochs: Any) -> Recording:
     recording = _described(epochs.get_data(copy=False), epochs)
-    recording.start_s, recording.low_pass_hz = float(epochs.tmin), epochs.info["lowpass"]
-    return recording
+    return replace(recording, start_s=float(epochs.tmin), low_pass_hz=epochs.info["lowpass"])
 
 
 def _from_mne_epochs(epochs: Any) -> Recording:
-    recording = _epochs_of(epochs)
     samples, _, values = epochs.events.T
     name_of = {value: name for name, value in epochs.event_id.items()}
     numbers, names = np.arange(len(values), dtype=float), np.array([name_of[value] for value in values])
-    recording.annotations = {"names": Markers(numbers, names), "values": Markers(numbers, values)}
-    recording.stamps_s = samples / float(np.squeeze(epochs._raw_sfreq))  # the rate before any decimation
-    if epochs.metadata is not None:
-        recording.series = {str(name): partial(np.asarray, cells) for name, cells in epochs.metadata.items()}
-    return recording
+    metadata = {} if epochs.metadata is None else epochs.metadata
+    return replace(
+        _epochs_of(epochs),
+        annotations={"names": Markers(numbers, names), "values": Markers(numbers, values)},
+        stamps_s=samples / float(np.squeeze(epochs._raw_sfreq)),  # the rate before any decimation
+        series={str(name): partial(np.asarray, cells) for name, cells in metadata.items()},
+    )
 
 
 def _from_eeglab_epochs(epochs: Any, path: Path) -> Recording:
     """Flashes overlap, so an epoch holds several events. MNE joins their names; the one at time 0 counts."""
     from pymatreader import read_mat
 
-    recording = _epochs_of(epochs)
     content = read_mat(path, variable_names=["EEG", "event"])
     events = content.get("EEG", content)["event"]
     # Latencies count from 1, through all the epochs laid end to end.
-    from_zero = np.array(events["latency"], float) - 1 + epochs.tmin * recording.rate
+    from_zero = np.array(events["latency"], float) - 1 + epochs.tmin * epochs.info["sfreq"]
     numbers = np.array(events["epoch"], float) - 1
     locked = np.abs(from_zero - numbers * len(epochs.times)) < 1.5
-    recording.annotations = {"names": Markers(numbers[locked], np.array(events["type"], str)[locked])}
-    return recording
+    markers = Markers(numbers[locked], np.array(events["type"], str)[locked])
+    return replace(_epochs_of(epochs), annotations={"names": markers})
 
 
 def _described(signal: Any, instance: Any) -> Recording:
@@ -157,9 +156,8 @@ def _holds_epochs(mne: Any, path: Path) -> bool:
         while len(header := file.read(20)) >= 16:
             kind, _, size, following = struct.unpack(">iiIi", header[:16])
             depth += (kind == codes.FIFF_BLOCK_START) - (kind == codes.FIFF_BLOCK_END)
-            has_epochs |= (
-                kind == codes.FIFF_BLOCK_START and int.from_bytes(header[16:]) == codes.FIFFB_MNE_EPOCHS
-            )
+            block = int.from_bytes(header[16:]) if kind == codes.FIFF_BLOCK_START else None
+            has_epochs |= block == codes.FIFFB_MNE_EPOCHS
             if following != 0:  # the last tag, or a file that is not in order
                 return has_epochs
             file.seek(size + 16 - len(header), os.SEEK_CUR)

@@ -1,5 +1,6 @@
 """MOABB's P300 data sets, by name. MOABB downloads them and keeps them in its own folder."""
 
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -49,11 +50,9 @@ def _dataset(name: str) -> Any:
     with _one_at_a_time, quiet_mne():
         datasets = import_extra("moabb.datasets", "moabb")
         base = import_extra("moabb.datasets.base", "moabb").BaseDataset
-        known = {
-            key: value
-            for key, value in vars(datasets).items()
-            if isinstance(value, type) and issubclass(value, base)
-        }
+        known = dict(
+            inspect.getmembers(datasets, lambda kind: inspect.isclass(kind) and issubclass(kind, base))
+        )
         if (kind := known.get(name.replace("-", "_"))) is None:
             raise InputError(f'MOABB has no data set "{name}". {nearest_hint(name, known)}')
         dataset = kind()

@@ -14,17 +14,8 @@ from p300sda.recordings.readers.clock import apply_stamps
 from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
 from p300sda.settings.wording import listed
 
-_RATES = (
-    "fs",
-    "sfreq",
-    "srate",
-    "fsample",
-    "rate_hz",
-    "sampling_rate",
-    "samplingrate",
-    "sample_rate",
-    "samplerate",
-)
+_SAMPLE_RATES = ("sampling_rate", "samplingrate", "sample_rate", "samplerate")
+_RATES = ("fs", "sfreq", "srate", "fsample", "rate_hz", *_SAMPLE_RATES)
 _CHANNEL_NAMES = ("ch_names", "channel_names", "channelnames", "channels", "chanlocs.labels", "clab", "label")
 _CHANNEL_COUNTS = ("n_channels", "nchannels", "nbchannel", "nbchan")
 
@@ -59,9 +50,8 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
     }
     texts = [key for key, value in vectors.items() if value.dtype.kind in "US"]
     scalars = [key for key, value in vectors.items() if value.size == 1 and key not in texts]
-    names_key = first_named(
-        _CHANNEL_NAMES, [key for key in texts if len(set(vectors[key])) == len(vectors[key])]
-    )
+    distinct_texts = [key for key in texts if len(set(vectors[key])) == len(vectors[key])]
+    names_key = first_named(_CHANNEL_NAMES, distinct_texts)
     names = [text.strip() for text in vectors[names_key].astype(str).tolist()] if names_key else []
     count_key = first_named(_CHANNEL_COUNTS, scalars)
     n_channels = len(reading.channel_names or names) or (int(vectors[count_key][0]) if count_key else None)
@@ -145,9 +135,8 @@ def _as_epochs(
                 f'{n_channels or "an unknown number of"} channels. Set "channel_names" in the manifest.'
             )
         axes = axes or "channels-times"
-        signal = signal.reshape(
-            len(signal), *((n_channels, -1) if axes == "channels-times" else (-1, n_channels))
-        )
+        shape = (n_channels, -1) if axes == "channels-times" else (-1, n_channels)
+        signal = signal.reshape(len(signal), *shape)
     if axes is None:
         if n_channels in signal.shape[1:]:
             axes = "channels-times" if signal.shape[1] == n_channels else "times-channels"
@@ -176,13 +165,9 @@ def _read_epoch_times(
         recording.rate_hz = recording.rate_hz or round((len(times) - 1) / float(times[-1] - times[0]), 6)
     elif key := first_named(("tmin", "tmin_s"), scalars):
         recording.start_s = float(variables[key][0])
-    if reading.events.onset:
+    if name := reading.events.onset:
         recording.rate_hz = recording.rate_hz or reading.rate_hz
-        onsets = _vector(variables, reading.events.onset, "events: onset").astype(float)
+        onsets = _vector(variables, name, "events: onset").astype(float)
         if len(onsets) != len(recording.signal):
-            raise InputError(
-                f'"{reading.events.onset}" has {len(onsets)} values for {len(recording.signal)} epochs.'
-            )
-        recording.stamps_s = (
-            positions_of(onsets, reading.events.onset, reading.events, recording) / recording.rate
-        )
+            raise InputError(f'"{name}" has {len(onsets)} values for {len(recording.signal)} epochs.')
+        recording.stamps_s = positions_of(onsets, name, reading.events, recording) / recording.rate

@@ -1,6 +1,7 @@
 """XDF files from Lab Streaming Layer. Markers are placed by time stamp, not by the nominal rate."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,43 +28,42 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
     if path.suffix.lower() != ".xdfz":
         _require_whole_chunks(path)
     # pyxdf's own dejittering draws one line through dropouts of up to 500 samples.
-    streams = [
-        stream for stream in pyxdf.load_xdf(path, dejitter_timestamps=False)[0] if len(stream["time_stamps"])
-    ]
+    streams, _ = pyxdf.load_xdf(path, dejitter_timestamps=False)
+    streams = [stream for stream in streams if len(stream["time_stamps"])]
     eeg = _eeg_stream(streams, reading.signal)
-    signal = np.asarray(eeg["time_series"]).T
-    described = _channel_descriptions(eeg)
-    names = [_field(channel, "label") for channel in described]
-    recording = Recording(signal, rate_hz=_nominal_hz(eeg) or None)
-    if len(names) == len(signal) and all(names):
-        recording.channels = names
-        kinds = [_field(channel, "type").lower() for channel in described]
-        if "eeg" in kinds:
-            recording.not_eeg = {
-                name for name, kind in zip(names, kinds, strict=True) if kind not in ("eeg", "")
-            }
-        recording.microvolts = microvolts_in(
-            _field(described[kinds.index("eeg") if "eeg" in kinds else 0], "unit")
-        )
+    recording = _described(eeg)
     apply_stamps(recording, np.asarray(eeg["time_stamps"], float), recording.rate_hz)
     assert recording.stamps_s is not None
+    annotations = {}
     for stream in streams:
-        if stream is not eeg and (
-            _nominal_hz(stream) == 0 or "marker" in _field(stream["info"], "type").lower()
-        ):
-            values, stamps_s = (
-                np.array([sample[0] for sample in stream["time_series"]]),
-                stream["time_stamps"],
-            )
+        if stream is not eeg and (_nominal_hz(stream) == 0 or "marker" in _info(stream, "type").lower()):
+            values, stamps_s = np.array(stream["time_series"])[:, 0], stream["time_stamps"]
             if _nominal_hz(stream):  # sampled like a trigger channel
                 markers = trigger_markers(values, reading.events.mask, None)
                 values, stamps_s = markers.names, stamps_s[markers.positions.astype(int)]
-            name = _field(stream["info"], "name")
-            name += f" {stream['info']['stream_id']}" if name in recording.annotations else ""
-            recording.annotations[name] = Markers(
-                positions_at(stamps_s, recording.stamps_s, recording.rate), values
-            )
-    return recording
+            name = _info(stream, "name")
+            name += f" {stream['info']['stream_id']}" if name in annotations else ""
+            annotations[name] = Markers(positions_at(stamps_s, recording.stamps_s, recording.rate), values)
+    return replace(recording, annotations=annotations)
+
+
+def _described(eeg: Stream) -> Recording:
+    recording = Recording(np.asarray(eeg["time_series"]).T, rate_hz=_nominal_hz(eeg) or None)
+    described = _channel_descriptions(eeg)
+    names, kinds, units = ([_field(each, key) for each in described] for key in ("label", "type", "unit"))
+    if len(names) != len(recording.signal) or not all(names):
+        return recording
+    rows = [row for row, kind in enumerate(kinds) if kind.lower() == "eeg"]
+    others = {
+        name for name, kind in zip(names, kinds, strict=True) if rows and kind.lower() not in ("eeg", "")
+    }
+    return replace(
+        recording, channels=names, not_eeg=others, microvolts=microvolts_in(units[min(rows, default=0)])
+    )
+
+
+def _info(stream: Stream, name: str) -> str:
+    return _field(stream["info"], name)
 
 
 def _field(element: Any, name: str) -> str:
@@ -71,7 +71,7 @@ def _field(element: Any, name: str) -> str:
 
 
 def _nominal_hz(stream: Stream) -> float:
-    return float(_field(stream["info"], "nominal_srate") or 0)
+    return float(_info(stream, "nominal_srate") or 0)
 
 
 def _channel_descriptions(stream: Stream) -> list[Any]:
@@ -82,17 +82,13 @@ def _channel_descriptions(stream: Stream) -> list[Any]:
 
 
 def _eeg_stream(streams: list[Stream], wanted: str | None) -> Stream:
-    sampled = [
-        stream
-        for stream in streams
-        if _field(stream["info"], "channel_format") != "string" and _nominal_hz(stream)
-    ]
+    sampled = [each for each in streams if _info(each, "channel_format") != "string" and _nominal_hz(each)]
     if wanted:
-        fitting = [stream for stream in sampled if _field(stream["info"], "name").lower() == wanted.lower()]
+        fitting = [stream for stream in sampled if _info(stream, "name").lower() == wanted.lower()]
     else:
-        fitting = [stream for stream in sampled if _field(stream["info"], "type").lower() == "eeg"] or sampled
+        fitting = [stream for stream in sampled if _info(stream, "type").lower() == "eeg"] or sampled
     if len(fitting) != 1:
-        found = listed([f'"{_field(stream["info"], "name")}"' for stream in streams])
+        found = listed([f'"{_info(stream, "name")}"' for stream in streams])
         raise InputError(
             f'cannot tell which stream is the EEG (found {found}). Set "signal" in the manifest.'
         )
