@@ -10,7 +10,7 @@ from p300sda import limits
 from p300sda.errors import InputError
 from p300sda.recordings.events.markers import positions_of, take_event_faults
 from p300sda.recordings.manifest.schema import Reading
-from p300sda.recordings.readers.clock import apply_stamps
+from p300sda.recordings.readers.clock import with_stamps
 from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
 from p300sda.settings.wording import listed
 
@@ -77,7 +77,9 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
             recording.notes.append('each row was read as one channel after another (see "epochs: axes")')
         return recording
     if reading.time:
-        apply_stamps(recording, _vector(vectors, reading.time, "time").astype(float), reading.rate_hz)
+        recording = with_stamps(
+            recording, _vector(vectors, reading.time, "time").astype(float), reading.rate_hz
+        )
     if reading.events.onset and not reading.events.file:
         onsets = _vector(vectors, reading.events.onset, "events: onset")
         recording.rate_hz = recording.rate_hz or reading.rate_hz

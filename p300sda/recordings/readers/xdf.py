@@ -12,7 +12,7 @@ from p300sda.errors import InputError, import_extra
 from p300sda.recordings.events.triggers import trigger_markers
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.names import microvolts_in
-from p300sda.recordings.readers.clock import apply_stamps, positions_at
+from p300sda.recordings.readers.clock import positions_at, with_stamps
 from p300sda.recordings.recording import Markers, Recording
 from p300sda.settings.wording import listed
 
@@ -31,8 +31,7 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
     streams, _ = pyxdf.load_xdf(path, dejitter_timestamps=False)
     streams = [stream for stream in streams if len(stream["time_stamps"])]
     eeg = _eeg_stream(streams, reading.signal)
-    recording = _described(eeg)
-    apply_stamps(recording, np.asarray(eeg["time_stamps"], float), recording.rate_hz)
+    recording = with_stamps(_described(eeg), np.asarray(eeg["time_stamps"], float), None)
     assert recording.stamps_s is not None
     annotations = {}
     for stream in streams:
