@@ -29,20 +29,6 @@ def is_auxiliary_name(name: str) -> bool:
     return bool(_NOT_EEG.search(name)) and not name.lower().startswith("exg channel")
 
 
-def apply_bids_channels(recording: Recording, path: Path) -> None:
-    vars(recording).update(vars(with_bids_channels(recording, path)))
-
-
-def apply_names(recording: Recording, names: Sequence[str]) -> None:
-    vars(recording).update(vars(with_names(recording, names)))
-
-
-def feature_rows(recording: Recording, reading: Reading, marker_sources: Sequence[str]) -> list[int]:
-    rows, notes = choose_features(recording, reading, marker_sources)
-    recording.notes.extend(notes)
-    return rows
-
-
 def with_bids_channels(recording: Recording, path: Path) -> Recording:
     """The recording with the types and the bad channels of a BIDS channels.tsv."""
     from p300sda.recordings.readers.delimited.tables import read_table

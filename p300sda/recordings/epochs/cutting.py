@@ -42,7 +42,6 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
     spans = positions[:, None] + [offsets.min(), offsets.max()]
 
     found = survey(signal, rate_hz, [recording.names[row] for row in rows], spans, settings.fault_ratio)
-    recording.notes += found.notes
     for start, stop in recording.bad_spans:
         found.bad[max(start, 0) : max(stop, 0)] = True
     stretches = clean_stretches(found.bad, recording.breaks)

@@ -55,10 +55,8 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
     notes = []
     if markers.glitches:
         notes.append(f'ignored {markers.glitches} trigger glitches (see "events: min_duration_s")')
-    labels, codes = (
-        _marker_labels(markers, events, recording, notes),
-        _marker_codes(markers, events, recording),
-    )
+    labels = _marker_labels(markers, events, recording, notes)
+    codes = _marker_codes(markers, events, recording)
     is_flash = _marks_a_flash(markers, labels, codes, events)
     if not is_flash.any():
         raise InputError(_no_match(sources, _wanted(events)))

@@ -83,6 +83,8 @@ def aligned(run: RunEpochs, first: RunEpochs) -> RunEpochs:
                 f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not "
                 'EEG. Convert it, or leave it out with "runs" in the manifest.'
             )
+    if own == wanted:
+        return run
     order = [own.index(key) for key in wanted]
     return replace(run, data=run.data[:, order], swings=run.swings[order], channels=first.channels)
 

@@ -9,7 +9,7 @@ import numpy as np
 from p300sda import limits
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.epochs.channels import apply_bids_channels, apply_names, feature_rows, rows_of
+from p300sda.recordings.epochs.channels import choose_features, rows_of, with_bids_channels, with_names
 from p300sda.recordings.epochs.cutting import USED, cut_continuous, cut_epochs
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
@@ -44,7 +44,7 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
     reading = subject.entry
     recording = _completed(recording, subject, run)
     flashes = find_flashes(recording, reading.events, run.events_path)
-    rows = feature_rows(recording, reading, flashes.sources)
+    rows, channel_notes = choose_features(recording, reading, flashes.sources)
     n_features = len(rows) * min(settings.n_times, recording.signal.shape[-1])
     limits.require(n_features, limits.FEATURES, "features (channels x samples in an epoch)")
     limits.require(n_features * len(flashes.positions), limits.TRIAL_VALUES, "values (flashes x features)")
@@ -68,7 +68,7 @@ def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Prepro
         # A flat channel is no part of the average, and stays flat.
         against = [needed.index(row) for row in reference] or np.flatnonzero(swings > 0).tolist()
         data = data - cut.data[:, against].mean(axis=1, keepdims=True) * (swings > 0)[:, None]
-    notes = [*recording.notes, *flashes.notes]
+    notes = [*recording.notes, *flashes.notes, *channel_notes, *cut.notes]
     scale, unit = _scale(recording, reading.unit, swings, notes)
 
     names = [recording.names[row] for row in rows]
@@ -120,12 +120,12 @@ def _completed(recording: Recording, subject: Subject, run: Run) -> Recording:
     if not 1 <= recording.rate <= 1e6:
         raise InputError(f"the file states a sampling rate of {recording.rate:g} Hz, which cannot be right.")
     if run.channels_path:
-        apply_bids_channels(recording, run.channels_path)
+        recording = with_bids_channels(recording, run.channels_path)
     names_itself = recording.channels and all(
         find_name(name, recording.channels) for name in reading.channels
     )
     if reading.channel_names and not (subject.for_prediction and reading.channels and names_itself):
-        apply_names(recording, reading.channel_names)
+        recording = with_names(recording, reading.channel_names)
     return recording
 
 
