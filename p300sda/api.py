@@ -52,15 +52,7 @@ def run(
         datasets = "+".join(dict.fromkeys(subject.dataset for subject in chosen))
         out = Path("results", re.sub(r"[^\w+-]+", "_", f"{datasets[:80]}-{pipeline.name[:40]}"))
     folder = Path(out).expanduser()
-    return run_batch(
-        manifest,
-        chosen,
-        pipeline,
-        folder,
-        workers,
-        console,
-        lambda results: report.write_report(results, folder),
-    )
+    return run_batch(manifest, chosen, pipeline, folder, workers, console, _write_report)
 
 
 def train(
@@ -149,6 +141,10 @@ def _method(pipeline: Pipeline, name: str | None, prior: str | Path | None) -> M
         )
     settings = own.get(name or pipeline.methods[0].name, {"name": name})
     return validate_settings(settings | ({"prior": str(prior)} if prior else {}), Method, "train")
+
+
+def _write_report(results: Results) -> None:
+    report.write_report(results, results.folder)
 
 
 def _console(quiet: bool) -> Console:

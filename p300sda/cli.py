@@ -126,10 +126,7 @@ def execute(arguments: Sequence[str]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(
-            "Interrupted. A run keeps its finished subjects, and the same command resumes it.",
-            file=sys.stderr,
-        )
+        print("Interrupted. A run keeps its finished subjects: start it again to resume.", file=sys.stderr)
         return INTERRUPTED
 
 

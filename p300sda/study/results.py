@@ -52,9 +52,7 @@ class Overview:
     positions: dict[str, tuple[float, float, float]]  # in metres; empty unless the files give them
     erp: Floats  # (2, channels, times)
     erp_sem: Floats  # (2, channels, times)
-    divergence: (
-        Floats  # (channels, times): symmetric Kullback-Leibler divergence between the classes, in nats
-    )
+    divergence: Floats
     labels: Integers  # (flashes,): 1 target, 0 non-target, -1 unlabelled
     folds: Integers  # (flashes,): the fold that tested each flash, from 1; 0 for an unlabelled flash
     flashes: dict[str, Any]  # the arrays session, run, onset_s, code and letter, each (flashes,)
@@ -78,12 +76,8 @@ class Results:
     folder: Path
     index: dict[str, Any]  # run.json
 
-    summary: (
-        pd.DataFrame
-    )  # over subjects. `best`: not significantly worse than the top; `reference_*`: published
-    comparisons: (
-        pd.DataFrame
-    )  # each pair once: `method` minus `other`, Wilcoxon's p, rank-biserial effect size
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
     subjects: pd.DataFrame  # means over folds, with a 95% interval for the AUC
     folds: pd.DataFrame  # also whatever each method chose, such as its lambdas
     speller: pd.DataFrame  # letter accuracy at each fixed number of sequences; `seconds` is per selection

@@ -27,11 +27,15 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 MOST_THREADS_FOR_A_BATCH = 4
 SUBJECTS_TO_REPAY_A_PROCESS = 4
 CONNECT_TIMEOUT_S = 10
+_WORKER_LOST = 'its worker failed twice, perhaps for lack of memory: try fewer "--jobs". ({!r:.200})'
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
+
+
+Outcomes = Iterator[tuple[Item, Value | Failure]]
 
 
 def attempt(job: Callable[[Item], Value], item: Item) -> Value | Failure:
@@ -44,9 +48,8 @@ def attempt(job: Callable[[Item], Value], item: Item) -> Value | Failure:
         return Failure('ran out of memory. Try fewer "--jobs", or fewer channels.')
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        return Failure(
-            f"unexpected {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {error}"
-        )
+        place = f"{Path(frame.filename).name}:{frame.lineno}"
+        return Failure(f"unexpected {type(error).__name__} at {place}: {error}")
 
 
 def _prepare_process() -> Any:
@@ -86,72 +89,50 @@ class Workers:
         self.jobs = cpu_count() if jobs in (None, -1) else jobs
         many = self.jobs > MOST_THREADS_FOR_A_BATCH and subjects >= SUBJECTS_TO_REPAY_A_PROCESS * self.jobs
         self.scheduler = scheduler or ("processes" if many else "threads")
-        with ExitStack() as self._stack:
-            local = self.scheduler in ("threads", "processes")
-            self._client: Any = None if local else self._stack.enter_context(self._connect())
-            self._stack.enter_context(warnings.catch_warnings())
-            self._stack.enter_context(_prepare_process())
+        with ExitStack() as self._stack, warnings.catch_warnings(), _prepare_process():
+            if ":" in self.scheduler:
+                self._cluster = self._stack.enter_context(self._connect()).get_executor(pure=False)
             # One pool for the fits of all subjects keeps the cores busy when only one subject is left.
-            self.map_fits: Mapper = (
-                self._threads().map if self.scheduler == "threads" and self.jobs > 1 else map
-            )
+            threaded = self.scheduler == "threads" and self.jobs > 1
+            self.map_fits: Mapper = self._executor().map if threaded else map
             yield
 
-    def run(
-        self, job: Callable[[Item], Value], items: Sequence[Item], title: str
-    ) -> Iterator[tuple[Item, Value | Failure]]:
+    def run(self, job: Callable[[Item], Value], items: Sequence[Item], title: str) -> Outcomes[Item, Value]:
         """Each item with its outcome, as soon as it is finished."""
-        if self._client is not None:
-            outcomes = self._on_cluster(job, items)
-        elif self.scheduler == "processes":
-            outcomes = self._in_processes(job, items)
-        elif self.jobs == 1:
-            outcomes = ((item, attempt(job, item)) for item in items)
-        else:
-            finished = _completed(self._threads(), partial(attempt, job), deque(items), self.jobs)
-            outcomes = ((item, future.result()) for item, future in finished)
+        serial = self.scheduler == "threads" and self.jobs == 1
+        outcomes = ((item, attempt(job, item)) for item in items) if serial else self._spread(job, items)
         shown = self._console.is_terminal or self._console.is_jupyter
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=self._console, transient=True, disable=not shown) as progress:
             yield from progress.track(outcomes, total=len(items), description=title)
 
-    def _threads(self) -> ThreadPoolExecutor:
-        pool = ThreadPoolExecutor(self.jobs)
-        self._stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-        return pool
+    def _spread(self, job: Callable[[Item], Value], items: Sequence[Item]) -> Outcomes[Item, Value]:
+        """A worker that dies takes other jobs with it, so each of them is tried again, alone.
 
-    def _in_processes(
-        self, job: Callable[[Item], Value], items: Sequence[Item]
-    ) -> Iterator[tuple[Item, Value | Failure]]:
-        """A worker that dies takes its pool down. Each job that was running is then tried again, alone."""
-        from joblib.externals.loky import get_reusable_executor
-
+        That is why this uses joblib's executor and not its `Parallel`, which would give up on all the rest.
+        """
+        guarded = partial(attempt if self.scheduler == "threads" else _attempt_remotely, job)
         waiting, suspects = deque(items), deque[Item]()
-        while waiting or suspects:
-            queue, at_once = (waiting, self.jobs) if waiting else (suspects, 1)
-            pool = get_reusable_executor(self.jobs)
-            self._stack.callback(pool.shutdown, kill_workers=True)
-            for item, future in _completed(pool, partial(_attempt_remotely, job), queue, at_once):
-                if not isinstance(future.exception(), BrokenExecutor):
+        width = len(items) if ":" in self.scheduler else self.jobs
+        while queue := waiting or suspects:
+            for item, future in _completed(self._executor(), guarded, queue, width if waiting else 1):
+                if (error := future.exception()) is None:
                     yield item, future.result()
                 elif queue is suspects:
-                    yield item, _WORKER_DIED
+                    yield item, Failure(_WORKER_LOST.format(error))
                 else:
                     suspects.append(item)
 
-    def _on_cluster(
-        self, job: Callable[[Item], Value], items: Sequence[Item]
-    ) -> Iterator[tuple[Item, Value | Failure]]:
-        """Dask itself moves the jobs of a dead worker to another."""
-        from distributed import KilledWorker, as_completed
+    def _executor(self) -> Executor:
+        from joblib.externals.loky import get_reusable_executor
 
-        futures = {self._client.submit(_attempt_remotely, job, item, pure=False): item for item in items}
-        for future in as_completed(futures, loop=self._client.loop):
-            try:
-                outcome = future.result()
-            except KilledWorker:
-                outcome = _WORKER_DIED
-            yield futures.pop(future), outcome
+        if self.scheduler == "threads":
+            self._stack.callback((pool := ThreadPoolExecutor(self.jobs)).shutdown, False, cancel_futures=True)
+        elif self.scheduler == "processes":
+            self._stack.callback((pool := get_reusable_executor(self.jobs)).shutdown, kill_workers=True)
+        else:
+            pool = self._cluster
+        return pool
 
     def _connect(self) -> Any:
         distributed = import_extra("distributed", "cluster")
@@ -159,9 +140,6 @@ class Workers:
             return distributed.Client(self.scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {self.scheduler}: {error}") from error
-
-
-_WORKER_DIED = Failure('its worker died each time, perhaps for lack of memory. Try fewer "--jobs".')
 
 
 def _completed(

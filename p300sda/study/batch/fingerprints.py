@@ -61,14 +61,10 @@ def subject_fingerprints(subjects: Sequence[Subject], pipeline: Pipeline) -> lis
         name: digest(settings[name]) for name in ("preprocessing", "artefacts", "evaluation", "speller")
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        files = pool.map(_files_digest, subjects)
-        return [
-            {"files": each, "manifest": digest([subject.settings, subject.moabb]), "software": _software()}
-            | common
-            for subject, each in zip(subjects, files, strict=True)
-        ]
+        return [own | common | {"software": _software()} for own in pool.map(_own_fingerprint, subjects)]
 
 
-def _files_digest(subject: Subject) -> str:
+def _own_fingerprint(subject: Subject) -> Fingerprint:
     runs = [(run.session, run.run, run.path.name) for run in subject.runs]
-    return digest([runs, subject.unreadable is None, [file_digest(path) for path in subject.files]])
+    files = [runs, subject.unreadable is None, [file_digest(path) for path in subject.files]]
+    return {"files": digest(files), "manifest": digest([subject.settings, subject.moabb])}

@@ -31,10 +31,8 @@ def make_tables(
                 rows[name] += [
                     owner | ({"method": slot.method} if slot.method else {}) | row for row in own_rows
                 ]
-    for dataset in dict.fromkeys(row["dataset"] for row in rows["subjects"]):
-        summary, comparisons = _compare(
-            [row for row in rows["subjects"] if row["dataset"] == dataset], pipeline
-        )
+    for dataset, subjects in _table(rows["subjects"], ["dataset"]).groupby("dataset", sort=False):
+        summary, comparisons = _compare(subjects, pipeline)
         rows["summary"] += [{"dataset": dataset} | row for row in summary]
         rows["comparisons"] += [{"dataset": dataset} | row for row in comparisons]
     return {name: _table(rows[name], columns.split()) for name, columns in TABLES.items()}
@@ -45,38 +43,23 @@ def _table(rows: Rows, columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns + further)
 
 
-def _compare(subjects: Rows, pipeline: Pipeline) -> tuple[Rows, Rows]:
-    """One data set's rows of "summary" and "comparisons". Every subject has every method."""
-    values = {
-        method.name: np.array(
-            [
-                [row["auc"], row["features"], row["seconds"]]
-                for row in subjects
-                if row["method"] == method.name
-            ]
-        )
-        for method in pipeline.methods
-    }
-    aucs = {name: columns[:, 0] for name, columns in values.items()}
-    comparisons: Rows = [
-        {"method": first, "other": second, "subjects": len(aucs[first])}
-        | asdict(paired_test(aucs[first] - aucs[second]))
-        for first, second in combinations(aucs, 2)
-    ]
-    top, worse = max(aucs, key=lambda name: aucs[name].mean()), set()
-    for row, p_holm in zip(comparisons, holm(np.array([row["p"] for row in comparisons])), strict=True):
-        row["p_holm"] = p_holm
-        winner, loser = (
-            (row["method"], row["other"]) if row["effect_size"] > 0 else (row["other"], row["method"])
-        )
+def _compare(subjects: pd.DataFrame, pipeline: Pipeline) -> tuple[Rows, Rows]:
+    """One data set's rows of "summary" and "comparisons"."""
+    by_method = dict(iter(subjects.set_index("subject").groupby("method", sort=False)))
+    aucs = {name: rows["auc"] for name, rows in by_method.items()}
+    pairs = list(combinations(aucs, 2))
+    tests = [paired_test((aucs[first] - aucs[second]).to_numpy()) for first, second in pairs]
+    top, worse, comparisons = max(aucs, key=lambda name: aucs[name].mean()), set(), []
+    for pair, test, p_holm in zip(pairs, tests, holm(np.array([test.p for test in tests])), strict=True):
+        comparisons.append({"method": pair[0], "other": pair[1], "p_holm": p_holm} | asdict(test))
+        winner, loser = pair if test.effect_size > 0 else pair[::-1]
         if winner == top and p_holm < SIGNIFICANCE:
             worse.add(loser)
     published = pipeline.reference.auc if pipeline.reference else {}
     summary = [
-        {"method": name, "subjects": len(columns), "best": name not in worse}
-        | dict(zip(("auc", "features", "seconds"), columns.mean(axis=0), strict=True))
-        | {"auc_sd": aucs[name].std(ddof=1) if len(columns) > 1 else np.nan}
+        {"method": name, "subjects": len(rows), "best": name not in worse, "auc_sd": aucs[name].std()}
+        | rows[["auc", "features", "seconds"]].mean().to_dict()
         | dict(zip(("reference_auc", "reference_sd"), published.get(name, (np.nan, np.nan)), strict=True))
-        for name, columns in values.items()
+        for name, rows in by_method.items()
     ]
     return summary, comparisons

@@ -49,6 +49,7 @@ def _t_quantile(count: int) -> float:
 
 @dataclass(frozen=True)
 class PairedTest:
+    subjects: int
     difference: float  # the mean, with Student's interval
     difference_low: float
     difference_high: float
@@ -63,13 +64,13 @@ def paired_test(differences: Floats) -> PairedTest:
     signed = differences.round(12)  # AUCs that differ by rounding alone are tied
     signed = signed[signed != 0]
     if len(signed) == 0:
-        return PairedTest(mean, mean - margin, mean + margin, 0.0, 1.0)
+        return PairedTest(count, mean, mean - margin, mean + margin, 0.0, 1.0)
     doubled_ranks = (
         np.rint(2 * len(signed) * share_below(np.abs(signed), np.abs(signed))).astype(np.int64) + 1
     )
     positive, total = doubled_ranks[signed > 0].sum(), doubled_ranks.sum()
     p = 2 * _signed_rank_tail(doubled_ranks, min(positive, total - positive))
-    return PairedTest(mean, mean - margin, mean + margin, 2 * positive / total - 1, min(p, 1.0))
+    return PairedTest(count, mean, mean - margin, mean + margin, 2 * positive / total - 1, min(p, 1.0))
 
 
 def _signed_rank_tail(ranks: Integers, observed: int) -> float:
