@@ -1,3 +1,8 @@
+from . import classifiers as classifiers
+from . import recordings as recordings
+from . import regularization as regularization
+from . import report as report
+from . import study as study
 from .api import make_prior as make_prior
 from .api import run as run
 from .api import train as train

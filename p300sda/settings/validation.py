@@ -21,19 +21,32 @@ class Settings(BaseModel):
         frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
     )
 
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise _refusal(error, type(self), type(self).__name__) from None
+
+    # Or pydantic would call it for each inner block, and a fault would lose its place in the file.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
 
 def load_settings(path: Path, model: type[Model]) -> Model:
     """Read a YAML file as `model`, or raise one InputError that lists all its faults."""
     return validate_settings(read_yaml(path), model, path.name)
 
 
-def validate_settings(content: Any, model: type[Model], where: str) -> Model:
+def validate_settings(content: Any, model: type[Model], where: str, context: Any = None) -> Model:
     """Check plain values against `model`. `where` names their origin in the error."""
     try:
-        return model.model_validate(content)
+        return model.model_validate(content, context=context)
     except ValidationError as error:
-        faults = dict.fromkeys(_explain(fault, model) for fault in error.errors())
-        raise InputError("\n".join(f"{where}: {fault}" for fault in faults)) from None
+        raise _refusal(error, model, where) from None
+
+
+def _refusal(error: ValidationError, model: type[BaseModel], where: str) -> InputError:
+    faults = dict.fromkeys(_explain(fault, model) for fault in error.errors())
+    return InputError("\n".join(f"{where}: {fault}" for fault in faults))
 
 
 def _explain(fault: Any, model: type[BaseModel]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from p300sda.models.axes import channel_positions
+from p300sda.models.axes import Axes, channel_positions
 from p300sda.models.prior import SavedPrior
 from p300sda.models.storage import Part
 from p300sda.recordings import Subject, Trials, load_trials
@@ -57,7 +57,9 @@ def evaluate_subject(context: Context, task: tuple[Subject, list[Method]]) -> di
     for source in dict.fromkeys(method.prior for method in methods):
         group = [method for method in methods if method.prior == source]
         lender = context.cohort_trials.cohort if context.cohort_trials else context.priors.get(source or "")
-        trials = recorded if lender is None else lender.axes.applied_to(recorded, lender.owner)
+        trials = recorded
+        if lender and lender.axes != Axes.of(recorded):
+            trials = lender.axes.load(subject, pipeline.preprocessing, lender.owner)
         own = trainer if trials is recorded else Trainer.of(trials, pipeline.artefacts)
         if context.cohort_trials:
             found = AcrossSubjects(

@@ -106,11 +106,10 @@ Contribution = Callable[[Trials, Integers, Pipeline], Any]
 def _contribute(
     contribution: Contribution, pipeline: Pipeline, axes: Axes | None, subject: Subject
 ) -> tuple[Axes, Any]:
-    trials = load_trials(subject, pipeline.preprocessing)
-    trials = trials if axes is None else axes.applied_to(trials, Cohort.owner)
-    return Axes.of(trials), contribution(
-        trials, np.flatnonzero(trials.flashes["label"] != UNLABELLED), pipeline
-    )
+    settings = pipeline.preprocessing
+    trials = axes.load(subject, settings, Cohort.owner) if axes else load_trials(subject, settings)
+    labelled = np.flatnonzero(trials.flashes["label"] != UNLABELLED)
+    return Axes.of(trials), contribution(trials, labelled, pipeline)
 
 
 def _gather(
