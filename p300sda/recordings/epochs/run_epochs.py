@@ -29,3 +29,4 @@ class RunEpochs:
     arrived_as_epochs: bool
     markers: dict[str, Markers]
     notes: list[str]
+    overruled: tuple[str, ...] = ()  # findings that the manifest lets pass

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -138,21 +138,18 @@ def _side_file(path: Path, events: Events, recording: Recording) -> dict[str, Ma
     except InputError as error:
         raise InputError(f"event file {path.name}: {error}") from None
     values = {name: table.values(name) for name in columns if name != onset}
-    if not recording.is_epoched:
-        durations = values.get(find_name("duration", columns) or "", positions * 0)
-        take_event_faults(recording, positions, values, durations)
     likely = [name for name in values if not _ONSET_NAME.search(name) and name.lower() != "duration"]
     return {name: Markers(positions, values[name], values) for name in (values if events.source else likely)}
 
 
-def take_event_faults(
-    recording: Recording, positions: Floats, columns: dict[str, Values], durations: Values
-) -> None:
+def with_event_faults(recording: Recording, positions: Floats, columns: Mapping[str, Values]) -> Recording:
     """A list of events may mark breaks and bad spans, in the column that names each event's kind."""
-    durations_s = durations if durations.dtype.kind in "iuf" else np.zeros(len(positions))
     kind = first_named(("trial_type", "type", "description", "value"), list(columns))
-    if kind and columns[kind].dtype.kind == "U":
-        recording.take_faults(positions, durations_s, columns[kind])
+    if recording.is_epoched or not kind or columns[kind].dtype.kind != "U":
+        return recording
+    durations_s = columns[first_named(("duration",), list(columns)) or kind]
+    is_numeric = durations_s.dtype.kind in "iuf"
+    return recording.with_faults(positions, durations_s if is_numeric else 0 * positions, columns[kind])
 
 
 def _onset_column(columns: list[str]) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from p300sda.arrays import Floats
 from p300sda.errors import InputError
+from p300sda.recordings.audit.subject import audited
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.markers import described
@@ -16,29 +16,27 @@ from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Trials
 from p300sda.settings.wording import listed
 
-_OTHER_UNIT = 200  # runs whose amplitudes differ by this factor are not in one unit
-_NOISY = 10  # times the median channel's amplitude
-
 
 def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
     if not runs:
         raise InputError("there is no recording.")
-    first, data = runs[0], np.concatenate([run.data for run in runs])
-    flashes, accounting = _flash_table(runs), _accounting(runs)
-    if len(data) == 0:
+    accounting = _accounting(runs)
+    if accounting["used"].sum() == 0:
         dropped = ", ".join(f"{accounting[f'dropped_{why}'].sum()} {why}" for why in DROP_REASONS)
         causes = "".join(f" {note}." for note in run_notes(runs))
         raise InputError(f"every flash was dropped ({dropped}).{causes}")
-    if not np.isfinite(np.vdot(data, data)):
+    if not all(np.isfinite(np.vdot(run.data, run.data)) for run in runs):
         raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
-    notes = [*subject.notes, *run_notes(runs), *_label_notes(flashes), *_channel_notes(data, first)]
+    audit = audited(subject, runs)
+    runs, first = audit.runs, audit.runs[0]
+    notes = [*subject.notes, *run_notes(runs), *audit.notes]
     spellers = [run.speller for run in runs if run.speller]
     if any(speller != spellers[0] for speller in spellers):
         notes.append("the runs have different speller matrices, so no letters are decoded")
         spellers = []
     return Trials(
-        data=data,
-        flashes=flashes,
+        data=np.concatenate([run.data for run in runs]),
+        flashes=_flash_table(runs),
         channels=tuple(first.channels),
         times_s=first.times_s,
         unit=first.unit if all(run.unit == first.unit for run in runs) else "a.u.",
@@ -76,13 +74,6 @@ def aligned(run: RunEpochs, first: RunEpochs) -> RunEpochs:
         raise InputError(
             f'its epochs are sampled at other times than those of {other}. Separate them with "files".'
         )
-    if run.swings.any() and first.swings.any():
-        ratio = np.median(run.swings[run.swings > 0]) / np.median(first.swings[first.swings > 0])
-        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
-            raise InputError(
-                f"its amplitude is {ratio:.3g} times that of {other}, so it is in another unit or is not "
-                'EEG. Convert it, or leave it out with "runs" in the manifest.'
-            )
     if own == wanted:
         return run
     order = [own.index(key) for key in wanted]
@@ -129,28 +120,3 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
     return [
         note if len(names) == len(runs) else f"{listed(names, 4)}: {note}" for note, names in files.items()
     ]
-
-
-def _label_notes(flashes: pd.DataFrame) -> list[str]:
-    targets, nontargets = (np.count_nonzero(flashes["label"] == label) for label in (TARGET, NONTARGET))
-    if targets > nontargets > 0:
-        return [
-            f"the labels look swapped: {targets} targets and {nontargets} non-targets, and AUC cannot show "
-            'it. Check "events: target" in the manifest'
-        ]
-    return []
-
-
-def _channel_notes(data: Floats, first: RunEpochs) -> list[str]:
-    notes, seen = [], dict[bytes, str]()
-    for name, values in zip(first.channels, data[:: max(1, len(data) // 4)].swapaxes(0, 1), strict=True):
-        if values.any() and (twin := seen.setdefault(values.tobytes(), name)) != name:
-            notes.append(f"channel {name} is a copy of {twin}")
-    swings = first.swings
-    if swings.any() and len(noisy := np.flatnonzero(swings > _NOISY * np.median(swings[swings > 0]))):
-        names = listed([first.channels[row] for row in noisy])
-        notes.append(
-            f"channel {names} is over {_NOISY} times as large as the others, and may be broken (see "
-            '"exclude_channels")'
-        )
-    return notes

@@ -1,8 +1,6 @@
 """One file, from reading to its epochs."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -16,8 +14,8 @@ from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.flash_patterns import speller_from
 from p300sda.recordings.events.flashes import find_flashes
 from p300sda.recordings.events.letters import number_letters, without_free_spelling
+from p300sda.recordings.events.markers import with_event_faults
 from p300sda.recordings.names import microvolts_in
-from p300sda.recordings.readers import read_recording
 from p300sda.recordings.recording import Recording, find_name
 from p300sda.recordings.subject import Run, Subject
 from p300sda.recordings.trials import UNKNOWN, UNLABELLED, Speller
@@ -26,24 +24,13 @@ from p300sda.settings.wording import listed
 _PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 
 
-def recordings_of(subject: Subject) -> Iterator[tuple[Run, Callable[[], Recording]]]:
-    """Each run with the means to read it, so that only one is in memory at a time."""
-    if subject.unreadable:
-        with subject.blamed():
-            raise InputError(subject.unreadable)
-    if subject.moabb:
-        from p300sda.recordings.readers import moabb
-
-        yield from moabb.recordings_of(subject)
-    else:
-        for run in subject.runs:
-            yield run, partial(read_recording, run.path, subject.entry)
-
-
 def epoch_run(subject: Subject, run: Run, recording: Recording, settings: Preprocessing) -> RunEpochs:
     reading = subject.entry
     recording = _completed(recording, subject, run)
     flashes = find_flashes(recording, reading.events, run.events_path)
+    if run.events_path:
+        [markers] = flashes.found.values()
+        recording = with_event_faults(recording, markers.positions, markers.columns)
     rows, channel_notes = choose_features(recording, reading, flashes.sources)
     n_features = len(rows) * min(settings.n_times, recording.signal.shape[-1])
     limits.require(n_features, limits.FEATURES, "features (channels x samples in an epoch)")

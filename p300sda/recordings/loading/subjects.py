@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings.audit.copies import require_distinct
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.loading.joining import aligned, joined, require_both_classes
-from p300sda.recordings.loading.runs import epoch_run, recordings_of
+from p300sda.recordings.loading.runs import epoch_run
+from p300sda.recordings.readers.subjects import recordings_of
 from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import Trials
 
@@ -79,8 +79,6 @@ def load_subject(subject: Subject, preprocessing: Preprocessing, go_on: bool = F
                 runs.append(aligned(epochs, runs[0]) if runs else epochs)
     if runs or not loading.problems:
         with step(), subject.blamed():
-            if not subject.for_prediction:
-                require_distinct(runs)
             loading.trials = joined(subject, runs)
             if not (subject.for_prediction or loading.problems):  # the labels may be in the files that failed
                 require_both_classes(loading.trials, runs)

@@ -8,7 +8,7 @@ import numpy as np
 
 from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings.events.markers import positions_of, take_event_faults
+from p300sda.recordings.events.markers import positions_of, with_event_faults
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.readers.clock import with_stamps
 from p300sda.recordings.recording import Markers, Recording, Values, find_name, first_named
@@ -85,7 +85,7 @@ def from_variables(variables: dict[str, Values], reading: Reading) -> Recording:
         recording.rate_hz = recording.rate_hz or reading.rate_hz
         positions = positions_of(onsets.astype(float), reading.events.onset, reading.events, recording)
         columns = {key: value for key, value in vectors.items() if len(value) == len(onsets)}
-        take_event_faults(recording, positions, columns, np.zeros(len(positions)))
+        recording = with_event_faults(recording, positions, columns)
         recording.annotations = {key: Markers(positions, value, columns) for key, value in columns.items()}
     return recording
 
