@@ -144,7 +144,7 @@ def test_microvolts_where_volts_belong_and_a_stated_unit(tmp_path):
 def test_runs_in_different_units_and_copies_of_a_run_are_refused(tmp_path):
     save_mat(tmp_path / "run1.mat")
     save_mat(tmp_path / "run2.mat", eeg=RUN.signal * 1e-6)
-    assert "run2.mat: its amplitude is 1e-06 times that of run1.mat" in refusal(tmp_path, "run{run}.mat")
+    assert "run2.mat is 1e-06 times as large as run1.mat" in refusal(tmp_path, "run{run}.mat")
     save_mat(tmp_path / "run2.mat")
     assert "run1.mat and run2.mat hold the same recording" in refusal(tmp_path, "run{run}.mat")
 
