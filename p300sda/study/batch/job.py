@@ -59,6 +59,7 @@ def evaluate_subject(context: Context, task: tuple[Subject, list[Method]]) -> di
         lender = context.cohort_trials.cohort if context.cohort_trials else context.priors.get(source or "")
         trials = recorded
         if lender and lender.axes != Axes.of(recorded):
+            lender.axes.applied_to(recorded, lender.owner)
             trials = lender.axes.load(subject, pipeline.preprocessing, lender.owner)
         own = trainer if trials is recorded else Trainer.of(trials, pipeline.artefacts)
         if context.cohort_trials:

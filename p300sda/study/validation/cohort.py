@@ -107,7 +107,10 @@ def _contribute(
     contribution: Contribution, pipeline: Pipeline, axes: Axes | None, subject: Subject
 ) -> tuple[Axes, Any]:
     settings = pipeline.preprocessing
-    trials = axes.load(subject, settings, Cohort.owner) if axes else load_trials(subject, settings)
+    trials = load_trials(subject, settings)
+    if axes:
+        axes.applied_to(trials, Cohort.owner)  # refuses a channel that the manifest leaves out
+        trials = axes.load(subject, settings, Cohort.owner)
     labelled = np.flatnonzero(trials.flashes["label"] != UNLABELLED)
     return Axes.of(trials), contribution(trials, labelled, pipeline)
 
