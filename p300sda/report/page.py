@@ -7,10 +7,9 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from p300sda.models.storage import replacing
-from p300sda.report.drawing import canvas, gallery
+from p300sda.report.drawing import gallery, paper
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
 from p300sda.report.text.paragraph import methods_paragraph
@@ -18,10 +17,30 @@ from p300sda.study.results import REPORT_FILE, Results
 
 
 def write_report(results: Results, folder: Path | str) -> Path:
-    """Write report.html, table.md and table.tex into `folder`, and return the first's path."""
+    """Write the report, and its AUC table in Markdown and LaTeX.
+
+    Parameters
+    ----------
+    results : Results
+        From `p300sda.run` or `p300sda.load_results`.
+    folder : str or Path
+        Gets report.html, table.md and table.tex. Made if need be.
+
+    Returns
+    -------
+    Path
+        Of report.html.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> from p300sda.report import write_report
+    >>> results = p300sda.run("lab", out="results", quiet=True)
+    >>> write_report(results, "paper").name
+    'report.html'
+    """
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    sections = [_section(results, name, number) for number, name in enumerate(tables.datasets(results), 1)]
+    sections = [_section(results, name) for name in tables.datasets(results)]
     failures = tables.failure_table(results)
     to_paste = [section["auc"] for section in sections]
     markdown = "\n".join(map(markup.markdown, to_paste + [failures] * bool(failures.rows)))
@@ -41,21 +60,14 @@ def write_report(results: Results, folder: Path | str) -> Path:
     return folder / REPORT_FILE
 
 
-def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
+def _section(results: Results, dataset: str) -> dict[str, Any]:
     leader = tables.ranked_methods(results, dataset)[0]
     return {
         "name": dataset,
         "about": results.index["datasets"][dataset],
         "headlines": headlines(results, dataset),
         "paragraph": methods_paragraph(results, dataset),
-        # Drawn at once, so that only one data set's figures are in memory.
-        "plates": {
-            topic: [
-                {"title": p.title, "caption": p.caption, "svg": _inline_svg(p.figure, f"{p.name}{number}")}
-                for p in plates
-            ]
-            for topic, plates in gallery.plates(results, dataset).items()
-        },
+        "plates": gallery.plates(results, dataset),
         "auc": tables.auc_table(results, dataset),
         "comparisons": tables.comparison_table(results, dataset),
         "subjects": tables.subject_table(results, dataset),
@@ -66,11 +78,11 @@ def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
     }
 
 
-def _inline_svg(figure: Figure, prefix: str) -> Markup:
+def _inline_svg(plate: gallery.Plate, prefix: str) -> Markup:
     """Without the XML preamble, and with ids that no other figure on the page has."""
-    svg = canvas.render(figure, "svg").decode()
+    svg = paper.render(paper.draw(plate.chart), "svg").decode()
     svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
-    return Markup(re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\g<1>{prefix}-", svg))
+    return Markup(re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\g<1>{plate.name}{prefix}-", svg))
 
 
 def _template() -> jinja2.Template:
@@ -82,4 +94,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.tests["bold"] = lambda cell: isinstance(cell, tables.Bold)
+    environment.filters["svg"] = _inline_svg
     return environment.get_template("page.html.jinja")

@@ -40,9 +40,7 @@ def latex(table: TextTable) -> str:
         return " ".join(text.split()).translate(_LATEX)
 
     def line(cells: Sequence[str]) -> str:
-        shown = (
-            rf"\textbf{{{escaped(cell)}}}" if isinstance(cell, Bold) else escaped(cell) for cell in cells
-        )
+        shown = (rf"\textbf{{{escaped(c)}}}" if isinstance(c, Bold) else escaped(c) for c in cells)
         return "    " + " & ".join(shown) + r" \\"
 
     alignment = "l" * table.text_columns + "r" * (len(table.headings) - table.text_columns)

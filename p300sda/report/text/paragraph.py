@@ -43,11 +43,42 @@ DECODERS = {
     "sum": "by summing the scores of each item's flashes",
     "overlap": "by maximum likelihood, allowing for the overlap of responses to neighbouring flashes",
 }
+_CHOICES = {
+    "estimator": ("Flashes were classified by", ESTIMATORS),
+    "selection": ("Penalties were chosen by", SELECTIONS),
+    "stop": ("The l1 norm of the weights was limited to", {"ols": "a tenth of the least-squares solution's"}),
+    "prior": ("A prior was learnt from", {}),
+}
+_SOFTWARE = {"p300sda": "p300sda", "mne": "MNE-Python", "scikit-learn": "scikit-learn"}
 
 
 def methods_paragraph(results: Results, dataset: str) -> str:
-    """What was done to one data set, in words for a paper."""
+    """Say what was done to one data set, in words for a paper.
+
+    Parameters
+    ----------
+    results : Results
+        From `p300sda.run` or `p300sda.load_results`.
+    dataset : str
+        The data set's name in the manifest.
+
+    Returns
+    -------
+    str
+        One paragraph, written from the run's settings and sizes.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> from p300sda.report import methods_paragraph
+    >>> results = p300sda.run("lab", out="results", quiet=True)
+    >>> methods_paragraph(results, "simulated")[:42]
+    'We analysed simulated EEG from 2 subjects '
+    """
     pipeline, recordings = results.pipeline, of_dataset(results.recordings, dataset)
+    software = [
+        f"{name} {results.versions[key]}" for key, name in _SOFTWARE.items() if key in results.versions
+    ]
     sentences = [
         *_data(results, dataset, recordings),
         *_preprocessing(pipeline["preprocessing"], recordings),
@@ -55,7 +86,7 @@ def methods_paragraph(results: Results, dataset: str) -> str:
         *_classifiers(pipeline["methods"]),
         *_evaluation(results, dataset),
         *_speller(results, dataset, recordings),
-        _software(results.versions),
+        f"We used {in_words(software)}",
     ]
     return " ".join(f"{sentence}." for sentence in sentences)
 
@@ -126,39 +157,29 @@ def _artefacts(settings: Settings) -> list[str]:
 
 def _classifiers(methods: list[Settings]) -> list[str]:
     """A sentence for each kind of choice, with the methods that made each choice in brackets."""
+
+    def whose(names: list[str]) -> str:
+        return f" [{', '.join(names)}]" * (len(methods) > 1)
+
     choices: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for method in methods:
         estimator, parameters = METHODS.get(method["method"], (method["method"], {}))
-        settings = {"estimator": estimator, **parameters, **method["parameters"], "prior": method["prior"]}
-        for name, value in settings.items():
+        prior = method["prior"] and (
+            "the other subjects" if method["prior"] == "others" else "earlier recordings"
+        )
+        for name, value in {
+            "estimator": estimator,
+            **parameters,
+            **method["parameters"],
+            "prior": prior,
+        }.items():
             if value is not None:
-                opening, choice = _choice(name, value)
-                choices[opening][choice].append(method["name"])
-
-    def whose(names: list[str]) -> str:
-        return f" [{', '.join(names)}]" if len(methods) > 1 else ""
-
+                opening, words = _CHOICES.get(name, (f"The parameter {name} was set to", {}))
+                choices[opening][words.get(str(value), str(value))].append(method["name"])
     return [
         f"{opening} {in_words([choice + whose(names) for choice, names in made.items()])}"
         for opening, made in choices.items()
     ]
-
-
-def _choice(name: str, value: Any) -> tuple[str, str]:
-    match name:
-        case "estimator":
-            return "Flashes were classified by", ESTIMATORS.get(value, value)
-        case "selection":
-            return "Penalties were chosen by", SELECTIONS.get(value, value)
-        case "stop":
-            limit = "a tenth of the least-squares solution's" if value == "ols" else str(value)
-            return "The l1 norm of the weights was limited to", limit
-        case "prior":
-            return (
-                "A prior was learnt from",
-                "the other subjects" if value == "others" else "earlier recordings",
-            )
-    return f"The parameter {name} was set to", str(value)
 
 
 def _evaluation(results: Results, dataset: str) -> list[str]:
@@ -195,19 +216,10 @@ def _speller(results: Results, dataset: str, recordings: pd.DataFrame) -> list[s
     ]
     if len(timed := spellers[spellers["flash_s"].notna()]):
         measured = timed["pause_measured"].astype(bool)
-        how = (
-            "as recorded" if measured.all() else "assumed where not recorded" if measured.any() else "assumed"
-        )
+        how = "as recorded" if measured.all() else "assumed" + " where not recorded" * bool(measured.any())
         sentences.append(
             f"Wolpaw's information transfer rate and the correct letters a minute count "
             f"{span(1000 * timed['flash_s'], '.4g')} ms a flash and a pause of "
             f"{span(timed['pause_s'], '.3g')} s a letter ({how})"
         )
     return sentences
-
-
-def _software(versions: dict[str, str]) -> str:
-    names = {"p300sda": "p300sda", "mne": "MNE-Python", "scikit-learn": "scikit-learn"}
-    return (
-        f"We used {in_words([f'{name} {versions[key]}' for key, name in names.items() if key in versions])}"
-    )

@@ -1,6 +1,6 @@
 """The results as tables of finished text, which the terminal, HTML, Markdown and LaTeX all show alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -35,9 +35,8 @@ def datasets(results: Results) -> list[str]:
 
 def ranked_methods(results: Results, dataset: str) -> list[str]:
     """From the highest mean AUC down."""
-    return list(
-        of_dataset(results.summary, dataset).sort_values("auc", ascending=False, kind="stable")["method"]
-    )
+    summary = of_dataset(results.summary, dataset)
+    return list(summary.sort_values("auc", ascending=False, kind="stable")["method"])
 
 
 def auc_table(results: Results, dataset: str) -> TextTable:
@@ -49,10 +48,10 @@ def auc_table(results: Results, dataset: str) -> TextTable:
     for row in summary.itertuples():
         cell: Callable[[str], str] = Bold if tested and row.best else str
         reference = [mean_and_sd(row.reference_auc, row.reference_sd, ".2f")] if published else []
-        costs = [
+        costs = (
             number(row.features, ".0f"),
             number(row.seconds * 1000, ",.0f" if row.seconds >= 0.01 else ".1f"),
-        ]
+        )
         rows.append([cell(row.method), cell(mean_and_sd(row.auc, row.auc_sd)), *reference, *costs])
 
     note = ["Simulated data."] if results.index["datasets"][dataset]["simulated"] else []
@@ -76,29 +75,29 @@ def failure_table(results: Results) -> TextTable:
     return TextTable(title, ["Data set", "Subject", "Why"], rows, text_columns=3)
 
 
-def comparison_table(results: Results, dataset: str) -> TextTable:
-    def p_value(p: float) -> str:
-        return (Bold if p < 0.05 else str)("< 0.001" if p < 0.001 else number(p, ".3f"))
-
-    rows = [
-        [
-            row.method,
-            row.other,
-            number(row.difference, "+.4f"),
-            interval(row.difference_low, row.difference_high, "+.4f"),
-            number(row.effect_size, "+.2f"),
-            p_value(row.p_holm),
-        ]
-        for row in of_dataset(results.comparisons, dataset).itertuples()
-        if row.subjects > 1
-    ]
+def from_columns(title: str, columns: dict[str, Iterable[str]], note: str, text_columns: int) -> TextTable:
     return TextTable(
-        "Paired tests between methods",
-        ["Method", "Minus", "AUC difference", "95% interval", "Effect size", "p (Holm)"],
-        rows,
-        "Wilcoxon signed-rank tests over subjects. The effect size is the rank-biserial correlation.",
-        text_columns=2,
+        title, list(columns), list(map(list, zip(*columns.values(), strict=True))), note, text_columns
     )
+
+
+def comparison_table(results: Results, dataset: str) -> TextTable:
+    rows = of_dataset(results.comparisons, dataset)
+    rows = rows[rows["subjects"] > 1]
+    columns = {
+        "Method": rows["method"],
+        "Minus": rows["other"],
+        "AUC difference": [number(value, "+.4f") for value in rows["difference"]],
+        "95% interval": [
+            interval(row.difference_low, row.difference_high, "+.4f") for row in rows.itertuples()
+        ],
+        "Effect size": [number(value, "+.2f") for value in rows["effect_size"]],
+        "p (Holm)": [
+            (Bold if p < 0.05 else str)("< 0.001" if p < 0.001 else number(p, ".3f")) for p in rows["p_holm"]
+        ],
+    }
+    note = "Wilcoxon signed-rank tests over subjects. The effect size is the rank-biserial correlation."
+    return from_columns("Paired tests between methods", columns, note, 2)
 
 
 def subject_table(results: Results, dataset: str) -> TextTable:
@@ -106,44 +105,25 @@ def subject_table(results: Results, dataset: str) -> TextTable:
     for row in of_dataset(results.subjects, dataset).itertuples():
         ends = "" if pd.isna(row.auc_low) else f"\n({interval(row.auc_low, row.auc_high, '.2f')})"
         cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + ends
-    rows = [
-        [subject, *(row.get(method, ABSENT) for method in results.methods)] for subject, row in cells.items()
-    ]
-    return TextTable(
-        "AUC of each subject", ["Subject", *results.methods], rows, "Mean over folds (95% interval)."
-    )
+    rows = [[name, *(row.get(method, ABSENT) for method in results.methods)] for name, row in cells.items()]
+    note = "Mean over folds (95% interval)."
+    return TextTable("AUC of each subject", ["Subject", *results.methods], rows, note)
 
 
 def stopping_table(results: Results, dataset: str) -> TextTable:
-    formats = {
-        "confidence": ".1%",
-        "accuracy": ".1%",
-        "flashes": ".1f",
-        "bits_per_minute": ".1f",
-        "letters_per_minute": ".1f",
+    shown = {
+        "threshold": ("Threshold", "g"),
+        "confidence": ("Stated confidence", ".1%"),
+        "accuracy": ("Accuracy", ".1%"),
+        "flashes": ("Flashes a letter", ".1f"),
+        "bits_per_minute": ("Bits/min", ".1f"),
+        "letters_per_minute": ("Correct letters/min", ".1f"),
     }
-    means = (
-        of_dataset(results.stopping, dataset)
-        .groupby(["method", "threshold"], sort=False)[list(formats)]
-        .mean()
-    )
-    return TextTable(
-        "Dynamic stopping",
-        [
-            "Method",
-            "Threshold",
-            "Stated confidence",
-            "Accuracy",
-            "Flashes a letter",
-            "Bits/min",
-            "Correct letters/min",
-        ],
-        [
-            [method, f"{threshold:g}", *map(number, values, formats.values())]
-            for (method, threshold), values in zip(means.index, means.to_numpy(), strict=True)
-        ],
-        "Flashing stops once the likeliest letter's probability passes the threshold. Means over subjects.",
-    )
+    groups = of_dataset(results.stopping, dataset).groupby(["method", "threshold"], sort=False)
+    means = groups[list(shown)[1:]].mean().reset_index()
+    columns = {title: [number(mean, form) for mean in means[name]] for name, (title, form) in shown.items()}
+    note = "Flashing stops once the likeliest letter's probability passes the threshold. Means over subjects."
+    return from_columns("Dynamic stopping", {"Method": means["method"], **columns}, note, 1)
 
 
 def letter_table(results: Results, dataset: str, method: str) -> TextTable:
@@ -168,34 +148,22 @@ def flash_totals(results: Results, dataset: str) -> pd.DataFrame:
 
 def accounting_table(results: Results, dataset: str) -> TextTable:
     totals = flash_totals(results, dataset)
-    headings = [
-        "Files",
-        "Found",
-        "Used",
-        *(f"Dropped {drop_reason(name)}" for name in totals.columns[3:]),
-    ]
-    sizes = of_dataset(results.recordings, dataset).set_index("subject")
-    totals = totals.join(sizes[["targets", "unlabelled"]])
-    rows: list[list[str]] = [
-        [subject, *(f"{cell:,}" for cell in row)] for subject, *row in totals.itertuples()
-    ]
+    headings = ["Files", "Found", "Used", *(f"Dropped {drop_reason(name)}" for name in totals.columns[3:])]
+    totals = totals.join(
+        of_dataset(results.recordings, dataset).set_index("subject")[["targets", "unlabelled"]]
+    )
+    rows: list[list[str]] = [[name, *(f"{cell:,}" for cell in row)] for name, *row in totals.itertuples()]
     if len(rows) > 1:
         rows.append([Bold("All"), *(Bold(f"{cell:,}") for cell in totals.sum())])
-    return TextTable(
-        "Flashes of each subject",
-        ["Subject", *headings, "Targets", "Unlabelled"],
-        rows,
-        "Found = used + dropped. Targets and unlabelled flashes are among the used.",
-    )
+    note = "Found = used + dropped. Targets and unlabelled flashes are among the used."
+    return TextTable("Flashes of each subject", ["Subject", *headings, "Targets", "Unlabelled"], rows, note)
 
 
 def note_table(results: Results, dataset: str, most_names: int | None = None) -> TextTable:
     """Each note once, with the subjects that it concerns."""
     everyone = len(of_dataset(results.recordings, dataset))
-    rows = []
-    for note, names in (
-        of_dataset(results.notes, dataset).groupby("note", sort=False)["subject"].unique().items()
-    ):
+    rows, notes = [], of_dataset(results.notes, dataset)
+    for note, names in notes.groupby("note", sort=False)["subject"].unique().items():
         shown = list(names[:most_names])
         rest = f" and {len(names) - len(shown)} more" * (len(shown) < len(names))
         rows.append(["All subjects" if len(names) == everyone > 1 else ", ".join(shown) + rest, note])

@@ -19,10 +19,7 @@ def terminal_table(results: Results) -> Group:
         # A pipe or a log file shows no bold.
         note = table.note.replace("Bold:", "* and bold:")
         parts += [_text(table.title, "bold"), _grid(table), _text(note, "dim")]
-        parts += [
-            *(_text(line, "yellow") for line in tables.note_lines(results, dataset, MOST_NOTES)),
-            Text(),
-        ]
+        parts += [_text(line, "yellow") for line in [*tables.note_lines(results, dataset, MOST_NOTES), ""]]
     failures = tables.failure_table(results)
     if failures.rows:
         parts.append(_text(failures.title, "bold red"))

@@ -1,0 +1,124 @@
+"""Tables and averages as charts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from p300sda.arrays import Floats
+from p300sda.report.drawing import charts
+from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, Averages
+from p300sda.report.drawing.charts import Axis, Lines, Map, Series, look
+
+MOST_NAMED_SUBJECTS = MOST_INTERVALS = 40
+MOST_ERP_CHANNELS = 12
+
+
+def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> Lines:
+    """A row for each subject, ranked by the leading method."""
+    wide = rows.pivot(index="subject", columns="method", values=["auc", "auc_low", "auc_high"])
+    wide = wide.sort_values(("auc", leader), ascending=False).astype(float)
+    named, spread = len(wide) <= MOST_NAMED_SUBJECTS, len(rows) <= MOST_INTERVALS
+    series, weight = [], 1 if named else 0.55
+    for index, method in enumerate(methods):
+        y = np.arange(1, len(wide) + 1) + spread * ((index + 1) / (len(methods) + 1) - 0.5)
+        series.append(Series(wide["auc", method], y, method, **look(index, dash="", weight=weight)))
+        if spread or method == leader:
+            ends = np.c_[wide["auc_low", method], wide["auc_high", method], np.nan * y].ravel()
+            series.append(Series(ends, y.repeat(3), colour=series[-1].colour, weight=weight / 2))
+    limits, row_in = (len(wide) + 0.6, 0.4), 0.1 * (len(methods) + 1) if spread else 0.15
+    y_axis = Axis("Subject", limits, names=list(wide.index)) if named else Axis("Subject's rank", limits)
+    return Lines({"": series}, Axis("AUC"), y_axis, max(0.9, row_in * len(wide)) if named else 4)
+
+
+def roc_curves(curves: dict[str, Floats]) -> Lines:
+    series = [
+        Series(np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, rates], method, **look(index, marker=""))
+        for index, (method, rates) in enumerate(curves.items())
+    ]
+    x, y = Axis("False positive rate", (-0.01, 1)), Axis("True positive rate", (0, 1.01))
+    return Lines({"": [*series, Series([0, 1], [0, 1], colour=charts.GREY, weight=0.4)]}, x, y, 3.3)
+
+
+def mean_curves(rows: pd.DataFrame, methods: Sequence[str], x: str, y: str, *labels: str) -> Lines:
+    """The mean of `y` against the count `x`, with a line for each method."""
+    means = rows.groupby([x, "method"])[y].mean().unstack()
+    series = [
+        Series(means.index, means[name], name, **look(k)) for k, name in enumerate(methods) if name in means
+    ]
+    wide = means.index[0] > 0 and means.index[-1] > 20 * means.index[0] + 20
+    return Lines({"": series}, Axis(labels[0], scale="log" if wide else "count"), Axis(labels[1]))
+
+
+def stopping_curve(fixed: pd.DataFrame, dynamic: pd.DataFrame) -> Lines:
+    def curve(rows: pd.DataFrame, setting: str, label: str, index: int) -> Series:
+        means = rows.groupby(setting)[["flashes", "accuracy"]].mean()
+        return Series(means["flashes"], 100 * means["accuracy"], label, **look(index))
+
+    series = [
+        curve(fixed, "sequences", "Fixed sequences", 6),
+        curve(dynamic, "threshold", "Dynamic stopping", 1),
+    ]
+    return Lines({"": series}, Axis("Flashes a letter (mean)"), Axis("Letters right (%)"))
+
+
+def erps(averages: Averages) -> Lines:
+    """A small panel for each of the channels where the classes differ most, in the recording's order."""
+    strongest = averages.divergence.max(axis=1).nlargest(MOST_ERP_CHANNELS).index
+    panels: dict[str, list[Series]] = {name: [] for name in averages.divergence.index if name in strongest}
+    for name, series in panels.items():
+        for label, words, colour, dash in (
+            (1, "Target", charts.COLOURS[1], "-"),
+            (0, "Non-target", charts.GREY, "--"),
+        ):
+            mean, sem = averages.erp[label].loc[name], averages.erp_sem[label].loc[name]
+            series.append(
+                Series(1000 * mean.index, mean, words, colour, dash=dash, band=(mean - sem, mean + sem))
+            )
+    columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4, 8, 10) else 3
+    height_in = max(0.9, 1.9 / -(-len(panels) // columns))
+    return Lines(panels, Axis(charts.TIME_LABEL), Axis(f"Amplitude ({averages.unit})"), height_in, columns)
+
+
+def signed_map(values: pd.DataFrame, label: str, places: Floats | None = None) -> Map:
+    limit = values.abs().max(axis=None) or 1
+    return Map(values, label, (-limit, limit), charts.BLUE_TO_RED, places)
+
+
+def scalp_maps(pattern: pd.DataFrame, places: dict[str, Floats], label: str) -> Map:
+    """The strongest moment in each sixth of the epoch."""
+    strength = (pattern.loc[list(places)] ** 2).sum()
+    parts = np.array_split(np.arange(len(strength)), min(6, len(strength)))
+    moments = [strength.iloc[part].idxmax() for part in parts]
+    return signed_map(pattern.loc[list(places), moments], label, np.array(list(places.values())))
+
+
+def hypersurface(surface: dict[str, Any]) -> Lines:
+    """The L-hypersurface from two sides: the residual against each penalty."""
+    panels = {
+        "Weighted l1 norm": _paths(surface, "l1", "rss"),
+        "Weighted l2 norm²": _paths(surface, "l2", "rss"),
+    }
+    return Lines(
+        panels, Axis("Penalty", scale="log"), Axis("Residual sum of squares"), columns=2, share_x=False
+    )
+
+
+def criterion(surface: dict[str, Any]) -> Lines:
+    return Lines({"": _paths(surface, "df", "criterion")}, Axis("Degrees of freedom"), Axis("Criterion"))
+
+
+def _paths(surface: dict[str, Any], x: str, y: str) -> list[Series]:
+    """A line for each lambda2, of which the least and the greatest are named, and the chosen point."""
+    points, lambda2 = np.c_[surface[x], surface[y]], np.asarray(surface["lambda2"])
+    chosen = points[surface["chosen"]]
+    # The first knots are all but empty models, and would take most of a logarithmic axis.
+    shown = np.isfinite(points).all(axis=1) & (points[:, 0] > 1e-4 * chosen[0])
+    series, values = [], np.unique(lambda2[shown])
+    for index, value in enumerate(values):
+        path, label = points[shown & (lambda2 == value)], f"lambda2 {value:.2g}" * (value in values[[0, -1]])
+        series.append(
+            Series(path[:, 0], path[:, 1], label, charts.VIRIDIS[8 * index // len(values)], weight=0.7)
+        )
+    return [*series, Series(chosen[:1], chosen[1:], "Chosen", charts.COLOURS[1], "D", "", 1.6)]

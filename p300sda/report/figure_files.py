@@ -1,0 +1,82 @@
+"""The figures for a paper, as matplotlib objects or as files."""
+
+import re
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from p300sda.errors import InputError
+from p300sda.models.storage import replacing
+from p300sda.report.drawing import gallery, paper
+from p300sda.report.text.tables import datasets
+from p300sda.study.results import Results
+
+
+def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
+    """Draw the report's figures with matplotlib.
+
+    Parameters
+    ----------
+    results : Results
+        From `p300sda.run` or `p300sda.load_results`.
+    method : str, optional
+        The method that figures of one method show. By default, the best of those that have such a figure.
+
+    Returns
+    -------
+    dict of str to matplotlib.figure.Figure
+        By name, such as "roc"; with several data sets, "<data set>/roc".
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> from p300sda.report import figures
+    >>> results = p300sda.run("lab", out="results", quiet=True)
+    >>> figures(results)["roc"].savefig("roc.pdf")
+    """
+    if method is not None and method not in results.methods:
+        raise InputError(f'these results have no method "{method}" (found {", ".join(results.methods)})')
+    names = datasets(results)
+    return {
+        f"{dataset}/{plate.name}" if len(names) > 1 else plate.name: paper.draw(plate.chart)
+        for dataset in names
+        for section in gallery.plates(results, dataset, method).values()
+        for plate in section
+    }
+
+
+def export_figures(results: Results, folder: Path | str, format: str = "svg") -> list[Path]:
+    """Write each figure as a file in `folder`/figures.
+
+    Parameters
+    ----------
+    results : Results
+        From `p300sda.run` or `p300sda.load_results`.
+    folder : str or Path
+        Made if need be.
+    format : {"svg", "pdf", "png"}
+        Text stays editable in the first two.
+
+    Returns
+    -------
+    list of Path
+        The files written.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> from p300sda.report import export_figures
+    >>> results = p300sda.run("lab", out="results", quiet=True)
+    >>> export_figures(results, "paper", format="svg")[0].name
+    'auc.svg'
+    """
+    paper.check_format(format)
+    paths: dict[str, Path] = {}
+    for name, figure in figures(results).items():
+        stem = re.sub(r"[^\w-]+", "_", name)[-100:]
+        while stem.casefold() in paths:  # two data sets' names may differ only in what a file name can't hold
+            stem += "_"
+        paths[stem.casefold()] = Path(folder, "figures", f"{stem}.{format}")
+        with replacing(paths[stem.casefold()]) as file:
+            file.write(paper.render(figure, format))
+    return list(paths.values())
