@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
-from p300sda import limits
+from p300sda import InputError, limits
 from p300sda.recordings import Preprocessing, load_trials
 from p300sda.recordings.epochs.cutting import USED, cut_continuous
 from p300sda.recordings.recording import Recording
@@ -199,7 +198,7 @@ def test_channels_are_matched_by_name_between_runs(tmp_path):
 
 @pytest.mark.parametrize("keys", [{"high_hz": 16}, {"high_hz": 12, "rate_hz": 20}])
 def test_a_low_pass_at_or_above_the_new_nyquist_rate_is_refused(keys):
-    with pytest.raises(ValidationError, match="below half of rate_hz"):
+    with pytest.raises(InputError, match="below half of rate_hz"):
         Preprocessing(**keys)
 
 
