@@ -1,104 +1,112 @@
-"""From the scores of a letter's flashes to the letter."""
+"""From the evidence of a letter's flashes to what is typed: an item, or nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
-from p300sda.arrays import Booleans, Floats, Integers
-from p300sda.speller.overlap import Overlap, fit_overlap
-
-TRUSTED_LETTERS = (
-    2  # counted as spelled right, so that one slip among very few letters does not weigh too much
-)
-
-
-class Decoder(Protocol):
-    def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
-        """(flashes, items): row k is the evidence for each item from one letter's flashes up to k."""
+from p300sda.arrays import Booleans, Floats
+from p300sda.speller.calibration import DECODERS, Calibration, calibrate  # noqa: F401 (until callers move)
+from p300sda.speller.language import Context
+from p300sda.speller.letter import Letter
+from p300sda.speller.settings import Spelling
 
 
-@dataclass(frozen=True, eq=False)
-class SummedScores:
-    """Scores taken as independent and Gaussian, so that the likeliest item has the greatest sum."""
+@dataclass(frozen=True)
+class Selection:
+    """What one letter came to."""
 
-    slope: Floats
-    midpoint: Floats
-
-    def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
-        return np.cumsum((self.slope * (scores - self.midpoint))[:, None] * lit, axis=0)
-
-
-def fit_summed(scores: Floats, labels: Integers, letters: Integers, onsets_s: Floats) -> SummedScores:
-    means = np.array([scores[labels == label].mean() for label in (0, 1)])
-    spread = np.std(scores - means[labels]) or 1.0
-    # Scores no better than chance still rank the items, with next to no confidence.
-    separation = max((means[1] - means[0]) / spread, 1e-3)
-    return SummedScores(np.array(separation / spread), np.array(means.mean()))
-
-
-DECODERS: dict[str, tuple[Callable[..., Decoder], Any]] = {
-    "overlap": (fit_overlap, Overlap),
-    "sum": (fit_summed, SummedScores),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Letter:
-    """The flashes of one selection."""
-
-    number: int  # from 1
-    rows: Integers
-    lit: Booleans  # (flashes, items)
-    onsets_s: Floats
-    sequence_length: int  # the flashes that it takes to show every stimulus once
-    labelled: bool
-    target: int | None  # the one item that the labels point to
+    likeliest: int  # among the items, if any was attended
+    confidence: float  # that the user then meant that one
+    idleness: float  # the probability that no item was attended
+    flashes: int  # the scores that it rests on
 
     @property
-    def sequences(self) -> int:
-        """Rounded, so that a dropped flash does not cost a sequence."""
-        return max(1, round(len(self.rows) / self.sequence_length))
+    def idle(self) -> bool:
+        return self.idleness > 0.5
 
-    def posteriors(self, decoder: Decoder, scores: Floats, flashes: slice = slice(None)) -> Floats:
-        """(flashes, items): each item's probability after each of these flashes."""
-        evidence = decoder.log_likelihoods(
-            scores[self.rows[flashes]], self.lit[flashes], self.onsets_s[flashes]
-        )
-        odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+    @property
+    def item(self) -> int | None:
+        """What is typed."""
+        return None if self.idle else self.likeliest
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """A decoder finds the item that a user attended to, which now and then is not the one they meant.
+class Decoding:
+    """What is known of one letter after each of its flashes."""
 
-    A letter's confidence is its posterior times the `reliability` that the user showed in calibration.
-    """
-
-    decoder: Decoder
+    probabilities: Floats  # (flashes, items), if any item was attended
+    idleness: Floats  # (flashes,): the probability that none was
     reliability: float
 
+    @classmethod
+    def of(cls, evidence: Floats, log_prior: Floats, reliability: float, detect_idle: bool) -> Decoding:
+        """From (flashes, items) evidence against idleness, which is as probable as attention beforehand."""
+        log_odds = evidence + log_prior
+        top = log_odds.max(axis=1)
+        odds = np.exp(log_odds - top[:, None])
+        total = odds.sum(axis=1)
+        return cls(odds / total[:, None], detect_idle * expit(-top - np.log(total)), reliability)
 
-def calibrate(decoder: str, scores: Floats, flashes: pd.DataFrame, letters: Sequence[Letter]) -> Calibration:
-    """From the labelled flashes whose score is not NaN, and the letters made of them."""
-    labels, numbers, onsets_s = (flashes[name].to_numpy() for name in ("label", "letter", "onset_s"))
-    rows = np.flatnonzero(np.isfinite(scores) & (labels >= 0))
-    fitted = DECODERS[decoder][0](scores[rows], labels[rows].astype(np.int64), numbers[rows], onsets_s[rows])
-    right = expected = TRUSTED_LETTERS
+    def stop(self, confidence: float) -> int | None:
+        """After how many flashes an item was first that probable, and attention too. None if never."""
+        sure = (self.probabilities.max(axis=1) >= confidence) & (1 - self.idleness >= max(confidence, 0.5))
+        return int(sure.argmax()) + 1 if sure.any() else None
+
+    def selection(self, flashes: int | None = None) -> Selection:
+        """After so many flashes, or all of them."""
+        flashes = flashes or len(self.idleness)
+        probabilities, idleness = self.probabilities[flashes - 1], float(self.idleness[flashes - 1])
+        likeliest = int(probabilities.argmax())
+        return Selection(likeliest, float(probabilities[likeliest]) * self.reliability, idleness, flashes)
+
+
+def decode(
+    calibration: Calibration,
+    scores: Floats,
+    lit: Booleans,
+    onsets_s: Floats,
+    context: Context,
+    detect_idle: bool = True,
+) -> Decoding:
+    """From one letter's scores so far, the (flashes, items) that they lit, and the text before it."""
+    evidence = calibration.decoder.log_likelihoods(scores, lit, onsets_s)
+    return Decoding.of(evidence, context.log_prior, calibration.reliability, detect_idle)
+
+
+def spell(
+    letters: Iterable[Letter], scores: Floats, calibration: Calibration, start: Context, spelling: Spelling
+) -> Iterator[tuple[Selection, Selection]]:
+    """For each letter in turn, the selection from all its flashes, and that of dynamic stopping."""
+    patient, hasty = (Typist(start, spelling.idle, confidence) for confidence in (None, spelling.confidence))
     for letter in letters:
-        if letter.target is not None and np.isfinite(scores[letter.rows]).all():
-            posterior = letter.posteriors(fitted, scores)[-1]
-            right += posterior.argmax() == letter.target
-            expected += posterior.max()
-    return Calibration(fitted, float(min(right / expected, 1)))
+        evidence = calibration.decoder.log_likelihoods(scores[letter.rows], letter.lit, letter.onsets_s)
+        yield (
+            patient.select(evidence, calibration.reliability, letter.new_word),
+            hasty.select(evidence, calibration.reliability, letter.new_word),
+        )
+
+
+@dataclass
+class Typist:
+    """Makes one selection after another, each in the context of those that it made itself."""
+
+    context: Context
+    detect_idle: bool
+    confidence: float | None = None  # at which to stop early
+
+    def select(self, evidence: Floats, reliability: float, new_word: bool) -> Selection:
+        context = self.context.new_word() if new_word else self.context
+        decoding = Decoding.of(evidence, context.log_prior, reliability, self.detect_idle)
+        selection = decoding.selection(decoding.stop(self.confidence) if self.confidence else None)
+        self.context = context.after(selection.item)
+        return selection
 
 
 def stopping_point(posteriors: Floats, confidence: float) -> int:
-    """The first flash after which an item is that probable, or the last flash."""
+    """Goes once its caller has moved to `spell`."""
     sure = posteriors.max(axis=1) >= confidence
     return int(sure.argmax()) if sure.any() else len(posteriors) - 1

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.speller.spans import Spans
 
 _SPILL_LAGS = (-3, -2, -1, 1, 2, 3, 4)  # flashes since a target; an epoch also holds the flashes after it
 _NOISE_LAGS = (1, 2, 3, 4)
@@ -17,7 +18,9 @@ _RECOVERY = np.exp(-np.arange(12) / 2.5)  # a target's hold on one that comes 1,
 # Ridge penalties on a target's effect, on the two refractory effects and on the spill, which is slight.
 _PENALTIES = np.array([0, 3, 3] + [1000] * len(_SPILL_LAGS))
 _NOISE_SHRINKAGE = 0.5
-_GAIN_SD = 0.3  # attention makes all the responses of one letter larger or smaller
+_GAIN_SD = 0.25  # attention makes all the responses of one letter larger or smaller
+_OFFSET_SD = 0.2  # of all the scores of one letter, relative to their noise
+_NOISE_FLASHES = 40  # beside a letter's own flashes, calibration's noise level counts as so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +31,36 @@ class Overlap:
     autoregression: Floats
     variance: Floats  # of the noise's innovations
 
-    def log_likelihoods(self, scores: Floats, lit: Booleans, onsets_s: Floats) -> Floats:
-        """(flashes, items): row k is the evidence for each item from one letter's scores up to k."""
+    def log_likelihoods(
+        self, scores: Floats, lit: Booleans, onsets_s: Floats, spans: Spans | None = None
+    ) -> Floats:
+        """(spans, items): the evidence of one letter's scores for each item, against none being attended."""
         slots = _slots(onsets_s)
-        predicted = _innovations(
-            _design(lit, slots, self.target_share) @ self.effects, slots, self.autoregression
-        )
-        observed = _innovations((scores - self.baseline)[:, None], slots, self.autoregression)
-        energy = np.cumsum(predicted**2, axis=0) / self.variance
-        match = np.cumsum(predicted * observed, axis=0) / self.variance
-        # The letter's gain is integrated out, so that a weak letter does not give false confidence.
-        widening = 1 + _GAIN_SD**2 * energy
-        return match - energy / 2 + (_GAIN_SD**2 * (match - energy) ** 2 / widening - np.log(widening)) / 2
+        none = np.zeros((len(lit), 1), bool)
+        expected = _design(np.hstack([none, lit]), slots, self.target_share) @ self.effects
+        series = np.column_stack([scores - self.baseline, expected[:, 1:]]) - expected[:, :1]
+        white = _innovations(series, slots, self.autoregression) / np.sqrt(self.variance)
+        return _evidence(white[:, :1], white[:, 1:], spans or Spans.growing(len(scores)))
+
+
+def _evidence(observed: Floats, predicted: Floats, spans: Spans) -> Floats:
+    """The log Bayes factor of observed = gain * predicted + noise, against noise alone.
+
+    The letter's gain, offset and noise level are integrated out, so that neither a weak letter, nor a drift,
+    nor a burst of artefacts gives false confidence.
+    """
+    flashes = (spans.stops - spans.starts)[:, None]
+    offset_share = _OFFSET_SD**2 / (1 + flashes * _OFFSET_SD**2)
+
+    def product(first: Floats, second: Floats) -> Floats:
+        return spans.sums(first * second) - offset_share * spans.sums(first) * spans.sums(second)
+
+    energy, match = product(predicted, predicted), product(predicted, observed)
+    widening = 1 + _GAIN_SD**2 * energy
+    gain = ((1 + _GAIN_SD**2 * match) / widening).clip(0)  # a response upside down is no response
+    explained = 2 * gain * match - gain**2 * energy - ((gain - 1) / _GAIN_SD) ** 2
+    left = 1 - explained / (_NOISE_FLASHES + product(observed, observed))
+    return -((flashes + _NOISE_FLASHES) * np.log(left) + np.log(widening)) / 2
 
 
 def fit_overlap(scores: Floats, labels: Integers, letters: Integers, onsets_s: Floats) -> Overlap:

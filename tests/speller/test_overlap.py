@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from p300sda.speller.overlap import _GAIN_SD, Overlap, fit_overlap
+from p300sda.speller.overlap import _GAIN_SD, _NOISE_FLASHES, _OFFSET_SD, Overlap, fit_overlap
 
 CODES = np.array([[item // 6 == code or item % 6 == code - 6 for item in range(36)] for code in range(12)])
 ONSETS_S = np.arange(36) * 0.2
@@ -39,19 +39,35 @@ def test_beats_summed_scores_where_targets_are_refractory(training):
     assert ours < 0.85 * summed
 
 
-def test_matches_a_multivariate_normal_written_in_full():
+def test_matches_a_multivariate_t_written_in_full():
     lit, _, scores = next(simulated(1, 2))
     effects, autoregression = np.array([2, -1, 0, 0, 0, 0.3, -0.4, 0, 0, 0]), np.array([0.3, -0.1, 0, 0])
     decoder = Overlap(np.array(-3.0), effects, np.array(1 / 6), autoregression, np.array(1.5))
     before, after = np.eye(36, k=-1), np.eye(36, k=1)
-    whitener = np.eye(36) - 0.3 * before + 0.1 * before @ before
-    expected = []
-    for y in lit.T.astype(float):
-        mean = 2 * y - y * (before @ y) + (0.3 * after - 0.4 * before) @ (y - 1 / 6)
-        covariance = 1.5 * np.linalg.inv(whitener.T @ whitener) + _GAIN_SD**2 * np.outer(mean, mean)
-        expected.append(stats.multivariate_normal(mean - 3, covariance).logpdf(scores))
-    found = decoder.log_likelihoods(scores, lit, ONSETS_S)[-1]
-    assert_allclose(found - found.mean(), expected - np.mean(expected), atol=1e-9)
+    colouring = np.linalg.inv(np.eye(36) - 0.3 * before + 0.1 * before @ before)
+    noise = 1.5 * colouring @ (np.eye(36) + _OFFSET_SD**2) @ colouring.T
+    spill = 0.3 * after - 0.4 * before
+
+    def log_density(y):
+        response = 2 * y - y * (before @ y) + spill @ y
+        shape = noise + _GAIN_SD**2 * np.outer(response, response)
+        return stats.multivariate_t(response - spill.sum(axis=1) / 6 - 3, shape, _NOISE_FLASHES).logpdf(
+            scores
+        )
+
+    expected = [log_density(y) - log_density(np.zeros(36)) for y in lit.T.astype(float)]
+    assert_allclose(decoder.log_likelihoods(scores, lit, ONSETS_S)[-1], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (2, 0), (1, 0.7)])
+def test_idle_scores_speak_against_every_item_even_if_noisy_or_shifted(training, scale, shift):
+    decoder, random = fit_overlap(*training), np.random.default_rng(0)
+    lit = CODES[np.concatenate([random.permutation(12) for _ in range(15)])]
+    evidence = [
+        decoder.log_likelihoods(scores, lit, np.arange(180) * 0.2)[-1]
+        for scores in random.normal(shift - 3, scale, (100, 180))
+    ]
+    assert np.mean(np.exp(evidence).mean(axis=1) > 1) <= 0.1
 
 
 def test_a_row_does_not_depend_on_later_scores(training):

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from p300sda.arrays import Floats
-from p300sda.models.letters import letter_row
-from p300sda.models.storage import Rows
+from p300sda.models.spelling import letter_row
 from p300sda.recordings.trials import Trials
-from p300sda.speller.decoding import Calibration, Decoder, Letter, stopping_point
+from p300sda.speller.calibration import Calibration
+from p300sda.speller.decoding import Selection, Typist
+from p300sda.speller.language import first_context
+from p300sda.speller.letter import Letter
 from p300sda.speller.rates import bits_per_selection
-from p300sda.study.pipeline import Spelling
+from p300sda.speller.settings import Spelling
+from p300sda.speller.spans import Spans
+from p300sda.speller.vocabulary import load_vocabulary
 
 THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.99)
 ASSUMED_PAUSE_S = 5.0  # where no file holds two letters
@@ -29,13 +33,13 @@ class Pace:
     pause_measured: bool
 
     @classmethod
-    def of(cls, trials: Trials, letters: Sequence[Letter], spelling: Spelling) -> Pace:
+    def of(cls, trials: Trials, letters: Sequence[Letter], spelling: Any) -> Pace:
         # A letter's mean spacing counts the rests between its sequences; the median letter has lost no flash.
-        spacings_s = [np.ptp(each.onsets_s) / (len(each.rows) - 1) for each in letters if len(each.rows) > 1]
+        spacings_s = [np.ptp(each.onsets_s) / np.ptp(each.elapsed) for each in letters if len(each.rows) > 1]
         flash_s = _median(spacings_s)
         files = trials.flashes[["session", "run"]].to_numpy()
         gaps_s = [
-            after.onsets_s[0] - before.onsets_s[-1] - flash_s
+            after.onsets_s[0] - before.onsets_s[-1] - flash_s * (before.unseen + after.elapsed[0])
             for before, after in pairwise(letters)
             if tuple(files[before.rows[-1]]) == tuple(files[after.rows[0]])
         ]
@@ -50,66 +54,100 @@ def _median(values: Sequence[float]) -> float:
     return float(np.median(known)) if known else np.nan
 
 
+class Outcome(NamedTuple):
+    """One selection, of a letter whose labels say what it should be."""
+
+    letter: Letter
+    selection: Selection
+    flashes: int  # that the user sat through
+    regrouped: bool = False  # made of later sequences of the letter, as if it had begun again
+
+
+class Rates(TypedDict):
+    """The columns that "speller" and "stopping" share. All but the last two are of attended selections."""
+
+    selections: int
+    correct: int  # whose likeliest item is the target
+    accuracy: float
+    letters: int  # the selections that are not regrouped
+    letters_correct: int
+    confidence: float  # the mean stated for the likeliest item
+    flashes: float
+    seconds: float
+    bits_per_minute: float
+    letters_per_minute: float
+    missed: int  # taken for idle
+    idle: int
+    false: int  # idle, yet an item is typed
+
+
 def speller_tables(
     trials: Trials,
     letters: Sequence[tuple[Letter, Calibration]],
     scores: Floats,
-    spelling: Spelling,
+    spelling: Any,
     pace: Pace,
-) -> dict[str, Rows]:
-    """The rows of "letters", "speller" and "stopping", from each letter and a calibration blind to it."""
+) -> dict[str, list[Any]]:
+    """The rows of "letters", "speller" and "stopping", from each letter and a calibration blind to it.
+
+    Each way of selecting writes a text of its own, which is all the context that the language model gets.
+    """
     assert trials.speller is not None
+    items = trials.speller.items
+    spelling = Spelling(**spelling.model_dump())  # until the pipeline uses this block
+    start = first_context(items, load_vocabulary(spelling.language))
+    patient = Typist(start, spelling.idle)
+    hasty = {each: Typist(start, spelling.idle, each) for each in sorted({*THRESHOLDS, spelling.confidence})}
+    grouped: dict[tuple[int, int], Typist] = defaultdict(lambda: Typist(start, spelling.idle))
     spelled = []
     fixed, dynamic = defaultdict(list), defaultdict(list)
     for letter, calibration in letters:
-        decoder, reliability = calibration.decoder, calibration.reliability
-        posteriors = letter.posteriors(decoder, scores)
-        spelled.append(letter_row(trials, letter, posteriors[-1], reliability))
-        if letter.target is None:
-            continue
-        for threshold in sorted({*THRESHOLDS, spelling.confidence}):
-            stop = stopping_point(posteriors, threshold)
-            dynamic[threshold].append(
-                (posteriors[stop].argmax() == letter.target, stop + 1, posteriors[stop].max() * reliability)
-            )
-        for count, likeliest in _fixed_selections(letter, decoder, scores, posteriors):
-            fixed[count].append((likeliest == letter.target, count * letter.sequence_length))
-    items = len(trials.speller.items)
+        groups, spans = letter.groups()
+        both = Spans(*np.hstack([Spans.growing(len(letter.rows)), spans]))
+        evidence = calibration.decoder.log_likelihoods(scores[letter.rows], letter.lit, letter.onsets_s, both)
+        by_flash, by_group = np.split(evidence, [len(letter.rows)])
+        given = (calibration.reliability, letter.new_word)
+        spelled.append(letter_row(trials, letter, patient.select(by_flash[-1:], *given)))
+        for threshold, typist in hasty.items():
+            selection = typist.select(by_flash, *given)
+            dynamic[threshold].append(Outcome(letter, selection, letter.elapsed[selection.flashes - 1]))
+        for (count, group), row in zip(groups, by_group, strict=True):
+            selection = grouped[count, group].select(row[None], *given)
+            fixed[count].append(Outcome(letter, selection, count * letter.sequence_length, group > 0))
     return {
         "letters": spelled,
-        "speller": [{"sequences": count} | _rates(fixed[count], items, pace) for count in sorted(fixed)],
-        "stopping": [
-            {"threshold": threshold, "confidence": np.mean([stated for *_, stated in selections])}
-            | _rates(selections, items, pace)
-            for threshold, selections in dynamic.items()
-        ],
+        "speller": rate_rows("sequences", fixed, len(items), pace),
+        "stopping": rate_rows("threshold", dynamic, len(items), pace),
     }
 
 
-def _fixed_selections(
-    letter: Letter, decoder: Decoder, scores: Floats, from_start: Floats
-) -> Iterator[tuple[int, int]]:
-    """For every disjoint group of so many sequences, their number and the likeliest item."""
-    length = letter.sequence_length
-    for first in range(letter.sequences):
-        counts = [count for count in range(1, letter.sequences - first + 1) if first % count == 0]
-        flashes = slice(first * length, (first + counts[-1]) * length)
-        posteriors = letter.posteriors(decoder, scores, flashes) if first else from_start
-        for count in counts:
-            yield count, posteriors[: count * length][-1].argmax()
+def rate_rows(by: str, outcomes: dict[Any, list[Outcome]], items: int, pace: Pace) -> list[dict[str, Any]]:
+    """A row for each value of the column `by` at which some selection has a target."""
+    return [
+        {by: value, **_rates(outcomes[value], items, pace)}
+        for value in sorted(outcomes)
+        if any(each.letter.target is not None for each in outcomes[value])
+    ]
 
 
-def _rates(selections: Sequence[tuple[Any, ...]], items: int, pace: Pace) -> dict[str, Any]:
-    """From selections that start with whether they were right and how many flashes they took."""
-    correct = sum(bool(selection[0]) for selection in selections)
-    flashes = sum(selection[1] for selection in selections) / len(selections)
-    accuracy, seconds = correct / len(selections), flashes * pace.flash_s + pace.pause_s
-    return {
-        "selections": len(selections),
-        "correct": correct,
-        "accuracy": accuracy,
-        "flashes": flashes,
-        "seconds": seconds,
-        "bits_per_minute": bits_per_selection(accuracy, items) * 60 / seconds,
-        "letters_per_minute": accuracy * 60 / seconds,
-    }
+def _rates(outcomes: Sequence[Outcome], items: int, pace: Pace) -> Rates:
+    attended = [each for each in outcomes if each.letter.target is not None]
+    right = [each for each in attended if each.selection.likeliest == each.letter.target]
+    idle = [each.selection for each in outcomes if each.letter.idle]
+    accuracy, flashes = len(right) / len(attended), float(np.mean([each.flashes for each in attended]))
+    seconds = flashes * pace.flash_s + pace.pause_s
+    return Rates(
+        selections=len(attended),
+        correct=len(right),
+        accuracy=accuracy,
+        letters=sum(not each.regrouped for each in attended),
+        letters_correct=sum(not each.regrouped for each in right),
+        confidence=float(np.mean([each.selection.confidence for each in attended])),
+        flashes=flashes,
+        seconds=seconds,
+        bits_per_minute=bits_per_selection(accuracy, items) * 60 / seconds,
+        letters_per_minute=accuracy * 60 / seconds,
+        missed=sum(each.selection.idle for each in attended),
+        idle=len(idle),
+        false=sum(not selection.idle for selection in idle),
+    )

@@ -1,0 +1,18 @@
+"""The `speller` block of a pipeline."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from p300sda.settings.validation import Settings
+
+
+class Spelling(Settings):
+    """How scores become letters, and the pace at which they are counted."""
+
+    decoder: Literal["overlap", "sum"] = "overlap"
+    confidence: float = Field(default=0.95, gt=0, lt=1)
+    idle: bool = True  # type nothing where no item was attended
+    language: str | None = Field(default=None, min_length=1)  # a code such as "en", or a text file
+    flash_s: float | None = Field(default=None, gt=0)  # None: as in the recording
+    pause_s: float | None = Field(default=None, ge=0)
