@@ -1,21 +1,23 @@
 """From a signal and its flashes to epochs: filter each clean stretch, then sample it after each flash."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.quiet_mne import quiet_mne
-from p300sda.recordings.epochs.faults import away_from_faults, clean_stretches, survey
-from p300sda.recordings.epochs.preprocessing import Preprocessing
+from p300sda.recordings.epochs.causal import CausalCutter
+from p300sda.recordings.epochs.faults import Survey, away_from_faults, clean_stretches, survey
+from p300sda.recordings.epochs.filtering import filtered
+from p300sda.recordings.epochs.preprocessing import BlockMeans, Preprocessing
+from p300sda.recordings.epochs.reference import less_baseline
+from p300sda.recordings.epochs.sampling import BAD_SPAN, BREAK, EDGE, ROUNDING, USED, cubic_taps
 from p300sda.recordings.manifest.schema import Epochs
 from p300sda.recordings.recording import Recording
+from p300sda.settings.wording import listed
 
-DROP_REASONS = ("edge", "break", "bad_span")
-USED, EDGE, BREAK, BAD_SPAN = -1, 0, 1, 2
+DROP_REASONS = ("edge", "break", "bad_span")  # by a flash's fate
 
 
 @dataclass(frozen=True)
@@ -28,24 +30,24 @@ class Cut:
 
 
 def cut_continuous(recording: Recording, rows: list[int], positions: Floats, settings: Preprocessing) -> Cut:
-    rate_hz = recording.rate
-    if settings.high_hz >= rate_hz / 2:
-        raise InputError(
-            f'at {rate_hz:g} Hz there is nothing above {rate_hz / 2:g} Hz to filter out. Check "rate_hz" in '
-            f'the manifest, or lower "high_hz" ({settings.high_hz:g}) in the pipeline.'
-        )
-    signal = np.ascontiguousarray(recording.signal[rows], dtype=float)  # a copy, which is filtered in place
-    times_s = settings.times_s
-    from_s, to_s = settings.baseline_s or (0.0, 0.0)
-    baseline_s = np.arange(from_s, to_s - 1e-9, 1 / settings.rate_hz)
-    offsets = np.r_[times_s, baseline_s] * rate_hz
+    """The epochs of some channels, for flashes at `positions` in samples. The recording is left as it is."""
+    signal = np.ascontiguousarray(recording.signal[rows], dtype=float)  # a copy, to be overwritten
+    names, rate_hz = [recording.names[row] for row in rows], recording.rate
+    offsets = settings.sampled_s * rate_hz
     spans = positions[:, None] + [offsets.min(), offsets.max()]
+    if isinstance(settings, BlockMeans):
+        spans[:, 1] += settings.block_samples - 1
+    if settings.causal:
+        # The file as a whole may be refused, but what is found in it so bears on no epoch.
+        return _cut_causally(
+            recording, signal, names, positions, survey(signal, rate_hz, names, spans, None), settings
+        )
 
-    found = survey(signal, rate_hz, [recording.names[row] for row in rows], spans, settings.fault_ratio)
+    found = survey(signal, rate_hz, names, spans, settings.fault_ratio)
     for start, stop in recording.bad_spans:
         found.bad[max(start, 0) : max(stop, 0)] = True
     stretches = clean_stretches(found.bad, recording.breaks)
-    first, last = np.floor(spans[:, 0] + 1e-6), np.ceil(spans[:, 1] - 1e-6)
+    first, last = np.floor(spans[:, 0] + ROUNDING), np.ceil(spans[:, 1] - ROUNDING)
     stretch = np.searchsorted(stretches[:, 0], first, side="right") - 1
     fate = np.where(last < np.r_[stretches[:, 1], -np.inf][stretch], USED, BREAK)
     fate[(first < 0) | (last >= signal.shape[1])] = EDGE
@@ -60,13 +62,44 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
         ends = spans[flashes] + [0, rate_hz / settings.rate_hz - 1]  # the last sample stands for a whole step
         start, stop = stretches[index]
         part = away_from_faults(start, stop, ends, found.electrode_fault, rate_hz)
-        filtered = _band_passed(signal[:, part], rate_hz, settings)
-        sampler = _interpolation((positions[flashes, None] - part.start + offsets).ravel(), filtered.shape[1])
-        data[flashes] = np.stack([(sampler @ channel).reshape(count, -1) for channel in filtered], axis=1)
+        smooth = filtered(signal[:, part], rate_hz, settings)
+        taps, weights = cubic_taps(positions[flashes, None] - part.start + offsets, 0, smooth.shape[1] - 1)
+        for row, channel in enumerate(smooth):
+            np.einsum("ftk,ftk->ft", channel[taps], weights, out=data[flashes, row])
     data[:, found.swings == 0] = 0.0  # not the filter's rounding error, which scaling would blow up
-    if settings.baseline_s:
-        data = data[..., : len(times_s)] - data[..., len(times_s) :].mean(axis=2, keepdims=True)
-    return Cut(data, times_s, fate, found.swings, tuple(found.notes))
+    return Cut(
+        less_baseline(data, settings.n_times), settings.times_s, fate, found.swings, tuple(found.notes)
+    )
+
+
+def _cut_causally(
+    recording: Recording,
+    signal: Floats,
+    names: list[str],
+    positions: Floats,
+    found: Survey,
+    settings: Preprocessing,
+) -> Cut:
+    """The file is played to the cutter that a stream uses."""
+    for start, stop in recording.bad_spans:
+        signal[:, max(start, 0) : max(stop, 0)] = np.nan
+    cutter, parts = CausalCutter(len(signal), recording.rate, settings), []
+    cutter.expect(positions)
+    for start, stop in pairwise(
+        np.unique(np.clip([0, *recording.breaks, signal.shape[1]], 0, signal.shape[1]))
+    ):
+        cutter.interrupt()
+        parts.append(cutter.push(signal[:, start:stop]))
+    fate = np.full(len(positions), EDGE)  # of those whose epochs never end
+    ended = np.concatenate([part.fate for part in parts])
+    fate[: len(ended)] = ended
+    notes = list(found.notes)
+    if (faulty := cutter.faulty_samples).any():
+        channels = listed([names[row] for row in np.flatnonzero(faulty)], 8)
+        notes.append(f"electrode fault in {channels} for up to {faulty.max() / recording.rate:.3g} s")
+    return Cut(
+        np.concatenate([part.epochs for part in parts]), settings.times_s, fate, found.swings, tuple(notes)
+    )
 
 
 def cut_epochs(
@@ -100,7 +133,9 @@ def cut_epochs(
     times_s = settings.times_s[_within(settings.times_s, own_s[0], own_s[-1] + 2e-9, "tmin_s and tmax_s")]
     centres, step = (times_s - start_s) * rate_hz, rate_hz / settings.rate_hz
     if (stated.low_pass_hz or recording.low_pass_hz or np.inf) <= settings.rate_hz / 2:
-        weights = _interpolation(centres, len(own_s)).toarray()
+        taps, shares = cubic_taps(centres, 0, len(own_s) - 1)
+        weights = np.zeros((len(centres), len(own_s)))
+        np.put_along_axis(weights, taps, shares, axis=1)
     else:  # picking samples would alias, so each stands for the mean over its step
         weights = np.clip(step / 2 + 0.5 - np.abs(np.arange(len(own_s)) - centres[:, None]), 0, 1)
         weights /= weights.sum(axis=1, keepdims=True)
@@ -117,26 +152,3 @@ def _within(times_s: Floats, start_s: float, stop_s: float, keys: str) -> slice:
             f'{stop_s:g} s. Check {keys} in the pipeline, and "epochs: start_s" in the manifest.'
         )
     return slice(first, stop)
-
-
-def _band_passed(signal: Floats, rate_hz: float, settings: Preprocessing) -> Floats:
-    band, design = (settings.low_hz, settings.high_hz), {"order": settings.filter_order, "ftype": "butter"}
-    try:
-        with quiet_mne() as mne:
-            return mne.filter.filter_data(signal, rate_hz, *band, method="iir", iir_params=design, copy=False)
-    except RuntimeError as error:
-        raise InputError(
-            f'no stable filter for this band at {rate_hz:g} Hz. Check "rate_hz", or raise "low_hz".'
-        ) from error
-
-
-def _interpolation(positions: Floats, n_samples: int) -> Any:
-    """The sparse (positions, samples) matrix that reads a signal by a cubic through the nearest samples."""
-    from scipy.sparse import csr_array
-
-    taps = np.arange(min(4, n_samples))
-    first = np.clip(np.floor(positions).astype(np.intp) - 1, 0, n_samples - len(taps))
-    past = positions - first
-    weights = [math.prod((past - at) / (tap - at) if at != tap else past**0 for at in taps) for tap in taps]
-    rows = np.column_stack(weights).ravel(), (first[:, None] + taps).ravel()
-    return csr_array((*rows, len(taps) * np.arange(len(first) + 1)), (len(first), n_samples))
