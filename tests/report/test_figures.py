@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 from p300sda.errors import InputError
 from p300sda.report import export_figures, figures, write_phillips
-from p300sda.report.drawing import scalp
 from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, average, comparable_rows, roc_curve
+from p300sda.study.erp import scalp
 from tests.report.invented import CHANNELS, invent
 
 EVERY_FIGURE = {
@@ -134,9 +134,9 @@ def test_scalp_positions_agree_with_mne():
     import mne
 
     measured = mne.channels.make_standard_montage("biosemi64").get_positions()["ch_pos"]
-    by_name = scalp.flat_positions(measured, {})
+    by_name = scalp.flat_positions(list(measured), {})
     unnamed = {f"#{name}": tuple(xyz + np.array([0, 0.01, 0.04])) for name, xyz in measured.items()}
-    by_measure = scalp.flat_positions(unnamed, unnamed)
+    by_measure = scalp.flat_positions(list(unnamed), unnamed)
     assert len(by_name) == len(by_measure) == 64
     assert_allclose(list(by_name.values()), list(by_measure.values()), atol=0.05)
     assert by_name["C3"][0] < 0 < by_name["Fz"][1]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p300sda.report.drawing import plots, scalp
+from p300sda.report.drawing import plots
 from p300sda.report.drawing.averages import Averages, average, comparable_rows
 from p300sda.report.drawing.charts import Chart, Map
 from p300sda.report.text.tables import of_dataset, ranked_methods
 from p300sda.report.text.words import count
+from p300sda.study.erp.scalp import flat_positions
 from p300sda.study.results import Results
 
 _SPELLER_CURVES = {
@@ -99,7 +100,7 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
     pattern, label = averages.pattern[linear[0]], f"Pattern ({averages.unit})"
     caption = f"Each feature's covariance with the standardised score: the activity that it picks up. {who}"
     yield Plate("pattern", f"Activation pattern of {linear[0]}", caption, plots.signed_map(pattern, label))
-    if places := scalp.flat_positions(pattern.index, averages.positions):
+    if places := flat_positions(list(pattern.index), averages.positions):
         caption = "Its strongest moment in each part of the epoch, seen from above with the nose up. "
         caption += f"Colour away from the {count(len(places), 'electrode')} (dots) is interpolated."
         yield Plate("scalp", "The pattern on the scalp", caption, plots.scalp_maps(pattern, places, label))

@@ -1,0 +1,62 @@
+"""Sums over blocks of consecutive flashes.
+
+Epochs overlap and noise drifts, so flashes are not independent. Blocks of them nearly are, and every
+standard error comes from how the blocks differ.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from p300sda.arrays import Floats, Integers
+from p300sda.study.erp.waves import Waves, signed_r2
+
+MOST_BLOCKS = 40
+FEWEST_BLOCKS = 10  # unless there are fewer targets than that
+TARGETS_IN_BLOCK = 5
+RESAMPLES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    counts: Integers  # (blocks, 2): non-targets, targets
+    sums: Floats  # (blocks, 2, channels, times), about `means`
+    means: Floats  # (2, channels, times), as are the variances
+    variances: Floats
+
+    @classmethod
+    def of(cls, data: Floats, labels: Integers, rows: Integers) -> Self:
+        """The flashes at `rows`, which hold both classes, with the rarer class shared out evenly."""
+        rare = np.flatnonzero(labels[rows] == np.bincount(labels[rows]).argmin())
+        number = min(len(rare), max(FEWEST_BLOCKS, min(len(rare) // TARGETS_IN_BLOCK, MOST_BLOCKS)))
+        firsts = len(rare) * np.arange(1, number) // number
+        counts, sums = np.zeros((number, 2), np.int64), np.zeros((number, 2, *data.shape[1:]))
+        squares, origin = np.zeros(sums.shape[1:]), data[rows[0]].astype(float)  # an offset would cost digits
+        for block, own in enumerate(np.split(rows, (rare[firsts - 1] + rare[firsts] + 1) // 2)):
+            classes, epochs = np.eye(2)[:, labels[own]], data[own] - origin
+            counts[block], sums[block] = classes.sum(axis=1), np.tensordot(classes, epochs, 1)
+            squares += np.tensordot(classes, epochs**2, 1)
+        totals = counts.sum(axis=0)[:, None, None]
+        means = sums.sum(axis=0) / totals
+        variances = np.maximum(squares / totals - means**2, 0)
+        return cls(counts, sums - counts[..., None, None] * means, means + origin, variances)
+
+    @property
+    def correction(self) -> float:
+        """Of a spread that was measured about the blocks' own mean."""
+        return np.sqrt(len(self.counts) / (len(self.counts) - 1)) if len(self.counts) > 1 else np.nan
+
+    def waves(self) -> Waves:
+        totals = self.counts.sum(axis=0)
+        nontarget, target = (self.sums[:, label] / totals[label] for label in (0, 1))
+        errors = self.correction * np.linalg.norm([nontarget, target, target - nontarget], axis=1)
+        return Waves(totals, self.means, errors, signed_r2(totals, self.means, self.variances))
+
+    def resampling_weights(self) -> Floats:
+        """(resamples, blocks, 2): times `sums`, how a bootstrap of the blocks moves the difference wave."""
+        number = len(self.counts)
+        drawn = np.random.default_rng(0).multinomial(number, np.full(number, 1 / number), RESAMPLES)
+        totals = drawn @ self.counts
+        both = totals.all(axis=1)
+        return self.correction * drawn[both, :, None] / totals[both, None, :] * [-1, 1]
