@@ -1,15 +1,87 @@
-"""The same EEG twice."""
+"""The same EEG twice, found by sorting keys made of signatures, and so without comparing all pairs."""
 
-from p300sda.errors import InputError
-from p300sda.recordings.epochs.run_epochs import RunEpochs
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p300sda.arrays import Booleans, Integers
+from p300sda.recordings.audit.signature import NO_DIGEST, SKETCH_BITS, Signature
+
+_KEY_BITS, _KEY_FLASHES = 6, (0, 3, 6, 9)  # a key is a few bits from each of a few sketches
+_MOST_DIFFERENT = 0.27  # share of a span's bits. Unrelated EEG differs in half
+_FEWEST_DIGESTS = 5  # a few repeated epochs change no figure
 
 
-def require_distinct(runs: list[RunEpochs]) -> None:
-    """A copy of a run would put the same trials in training and in testing."""
-    seen: dict[bytes, RunEpochs] = {}
-    for run in runs:
-        if run.data[:1].any() and (earlier := seen.setdefault(run.data[0].tobytes(), run)) is not run:
-            raise InputError(
-                f"{earlier.run.path.name} and {run.run.path.name} hold the same recording, which would give "
-                'a false AUC. Narrow "files" in the manifest.'
-            )
+@dataclass(frozen=True)
+class Copy:
+    """Two runs, by their positions in a signature, that share EEG. They may be one run."""
+
+    earlier: int
+    later: int
+    n_flashes: int  # of the later run. There may be more
+
+
+def find_copies(signature: Signature) -> list[Copy]:
+    """Of three runs with the same EEG, the second and the third are each paired with the first."""
+    run_of = np.repeat(np.arange(len(signature.sizes)), signature.sizes)
+    earlier, later = np.c_[_like_sketches(signature, run_of), _equal_digests(signature.digests)]
+    # Count each flash once for each run that it repeats.
+    sources, flashes = np.divmod(np.unique(run_of[earlier] * len(run_of) + later), max(len(run_of), 1))
+    pairs, counts = np.unique(np.c_[sources, run_of[flashes]], axis=0, return_counts=True)
+    return [Copy(*pair, count) for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)]
+
+
+def matter(copies: Sequence[Copy], n_flashes: int) -> bool:
+    """Whether the copies among so many flashes could change a figure."""
+    return bool(copies) and sum(copy.n_flashes for copy in copies) >= min(_FEWEST_DIGESTS, n_flashes / 20)
+
+
+def runs_seen(new: Signature, known: Signature) -> Booleans:
+    """For each run of `new`, whether `known` holds any of its EEG."""
+    n_known = len(known.sizes)
+    copies = [
+        copy for copy in find_copies(Signature.joined([known, new])) if copy.earlier < n_known <= copy.later
+    ]
+    return np.isin(np.arange(len(new.sizes)) + n_known, [copy.later for copy in copies])
+
+
+def _equal_digests(digests: NDArray[np.uint64]) -> Integers:
+    flashes = np.flatnonzero(digests != NO_DIGEST)
+    return flashes[_repeats(digests[flashes])]
+
+
+def _like_sketches(signature: Signature, run_of: Integers) -> Integers:
+    """(2, pairs): the flashes of all the spans whose keys are equal and whose sketches nearly are."""
+    sketches, span_of = signature.sketches, signature.spans[run_of]
+    room = np.cumsum(signature.sizes)[run_of] - np.arange(len(run_of))  # flashes left in the run
+    starts = np.flatnonzero((room >= span_of) & (sketches != 0))
+    pairs = np.unique(np.hstack([starts[_repeats(keys)] for keys in _keys(sketches, starts)]), axis=1)
+    spans = span_of[pairs].max(axis=0)
+    fit = (room[pairs].min(axis=0) >= spans) & (pairs[1] - pairs[0] >= spans)
+    found = [np.empty((2, 0), np.int64)]
+    for span in np.unique(spans[fit]):
+        flashes = pairs[:, fit & (spans == span), None] + np.arange(span)
+        these, those = sketches[flashes]
+        # Flat epochs have empty sketches, whose agreement says nothing.
+        different = np.where(these, np.bitwise_count(these ^ those) / SKETCH_BITS, 0.5).mean(axis=1)
+        found.append(flashes[:, different <= _MOST_DIFFERENT].reshape(2, -1))
+    return np.hstack(found)
+
+
+def _keys(sketches: NDArray[np.uint32], starts: Integers) -> Iterator[NDArray[np.uint32]]:
+    """Several keys for each start, from different bits: a copy needs only one of them unharmed."""
+    pieces = [(sketches >> shift) % 2**_KEY_BITS for shift in range(0, SKETCH_BITS, _KEY_BITS)]
+    for turn in range(len(pieces)):
+        keys = np.zeros(len(starts), np.uint32)
+        for place, ahead in enumerate(_KEY_FLASHES):
+            keys = keys << _KEY_BITS | pieces[(turn + place) % len(pieces)][starts + ahead]
+        yield keys
+
+
+def _repeats(keys: NDArray[np.unsignedinteger]) -> Integers:
+    """(2, pairs): each position whose key came before, under the first position with that key."""
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    pairs = np.array([firsts[kinds], np.arange(len(keys))])
+    return pairs[:, pairs[0] != pairs[1]]

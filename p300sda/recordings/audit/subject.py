@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from p300sda.errors import InputError
-from p300sda.recordings.audit.copies import require_distinct
+from p300sda.recordings.audit.copies import find_copies, matter
+from p300sda.recordings.audit.findings import refuse
+from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import NONTARGET, TARGET
@@ -19,15 +21,21 @@ _NOISY = 10  # times the median channel's amplitude
 class Audit:
     runs: list[RunEpochs]
     notes: tuple[str, ...]
+    overruled: tuple[str, ...]
+    signature: Signature
 
 
 def audited(subject: Subject, runs: list[RunEpochs]) -> Audit:
     """`runs` have the same channels in the same order. A refusal does not name the subject."""
-    if not subject.for_prediction:
-        require_distinct(runs)
+    overruled = [f"{line} ({run.run.path.name})" for run in runs for line in run.overruled]
+    signature = Signature.joined([Signature.of_run(run.run.path.name, run.data, run.times_s) for run in runs])
+    if not subject.for_prediction and matter(copies := find_copies(signature), len(signature.sketches)):
+        first, second = signature.names[[copies[0].earlier, copies[0].later]]
+        fact = f"{first} and {second} hold the same recording, which would give a false AUC"
+        overruled.append(refuse("copy", fact, 'Narrow "files".', subject.entry.overrule))
     for run in runs[1:]:
         _require_same_unit(run, runs[0])
-    return Audit(runs, (*_label_notes(runs), *_channel_notes(runs[0])))
+    return Audit(runs, (*_label_notes(runs), *_channel_notes(runs[0])), tuple(overruled), signature)
 
 
 def _require_same_unit(run: RunEpochs, first: RunEpochs) -> None:

@@ -1,0 +1,1 @@
+"""What makes a result false, and shows only when subjects are compared."""
