@@ -16,7 +16,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
 from p300sda.arrays import Booleans, Floats, Integers
 
@@ -86,7 +85,9 @@ def _sketch_bits(epochs: Floats, times_s: Floats) -> Booleans:
     cc, cs, sc, ss = (products[first + row, second + column] for row in (0, 1) for column in (0, 1))
     levels = np.log(np.r_[(cc + ss) ** 2 + (cs - sc) ** 2, (cc - ss) ** 2 + (cs + sc) ** 2] + _TINY)
     levels -= levels.mean(axis=0)  # or any two artefacts would look alike
-    return (levels > uniform_filter1d(levels, 2 * _NEIGHBOURS + 1) + 1e-6).T
+    width = 2 * _NEIGHBOURS + 1
+    sums = np.pad(levels, [(0, 0), (_NEIGHBOURS + 1, _NEIGHBOURS)], "symmetric").cumsum(axis=1)
+    return (levels > (sums[:, width:] - sums[:, :-width]) / width + 1e-6).T
 
 
 def _fourier_basis(times_s: Floats) -> Floats:

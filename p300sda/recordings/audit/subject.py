@@ -27,14 +27,14 @@ class Audit:
 
 def audited(subject: Subject, runs: list[RunEpochs]) -> Audit:
     """`runs` have the same channels in the same order. A refusal does not name the subject."""
+    for run in runs[1:]:
+        _require_same_unit(run, runs[0])
     overruled = [f"{line} ({run.run.path.name})" for run in runs for line in run.overruled]
     signature = Signature.joined([Signature.of_run(run.run.path.name, run.data, run.times_s) for run in runs])
     if not subject.for_prediction and matter(copies := find_copies(signature), len(signature.sketches)):
         first, second = signature.names[[copies[0].earlier, copies[0].later]]
         fact = f"{first} and {second} hold the same recording, which would give a false AUC"
         overruled.append(refuse("copy", fact, 'Narrow "files".', subject.entry.overrule))
-    for run in runs[1:]:
-        _require_same_unit(run, runs[0])
     return Audit(runs, (*_label_notes(runs), *_channel_notes(runs[0])), tuple(overruled), signature)
 
 
