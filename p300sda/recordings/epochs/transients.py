@@ -20,7 +20,7 @@ def without_transients(
     """
     if settings.fault_ratio is None or settings.low_hz is None:
         return epochs, np.zeros(len(epochs), bool)
-    # A cubic follows a transient to within microvolts. Short or smooth epochs must keep most of their freedom.
+    # A cubic follows a transient to within microvolts. Short or smooth epochs allow fewer terms.
     n_terms = min(4, int(settings.high_hz * (settings.tmax_s - settings.tmin_s) / 2))
     trends = np.linalg.qr(np.vander(np.linspace(-1, 1, epochs.shape[2]), n_terms))[0]
     weights = epochs @ trends

@@ -10,7 +10,7 @@ ADVICE = 'Leave the wrong one out with "runs" or "exclude_subjects".'
 
 
 def copies_between(signatures: Mapping[str, Signature]) -> dict[str, str]:
-    """The subjects that share EEG with another, each with the fact. Nothing shows whose it is, so both are."""
+    """The subjects that share EEG, each with the fact. Nothing shows whose it is, so both are named."""
     if len(signatures) < 2:
         return {}
     whole = Signature.joined(list(signatures.values()))
@@ -29,7 +29,7 @@ def copies_between(signatures: Mapping[str, Signature]) -> dict[str, str]:
             for name in pair:
                 facts.setdefault(
                     name,
-                    f"{first} and {second} hold the same EEG (at least {copy.n_flashes} flashes), so one person "
-                    "would count twice, or be tested on what was trained on",
+                    f"{first} and {second} hold the same EEG (at least {copy.n_flashes} flashes), so one "
+                    "person would count twice, or be tested on what was trained on",
                 )
     return facts
