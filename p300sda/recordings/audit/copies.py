@@ -30,7 +30,7 @@ def find_copies(signature: Signature) -> list[Copy]:
     # Count each flash once for each run that it repeats.
     sources, flashes = np.divmod(np.unique(run_of[earlier] * len(run_of) + later), max(len(run_of), 1))
     pairs, counts = np.unique(np.c_[sources, run_of[flashes]], axis=0, return_counts=True)
-    return [Copy(*pair, count) for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)]
+    return [Copy(*row) for row in np.c_[pairs, counts].tolist()]
 
 
 def matter(copies: Sequence[Copy], n_flashes: int) -> bool:
