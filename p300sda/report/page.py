@@ -1,7 +1,6 @@
 """report.html: one file, with no script and nothing to fetch."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from p300sda.models.storage import replacing
-from p300sda.report.drawing import gallery, paper
+from p300sda.report.drawing import gallery, svg
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
 from p300sda.report.text.paragraph import methods_paragraph
@@ -78,13 +77,6 @@ def _section(results: Results, dataset: str) -> dict[str, Any]:
     }
 
 
-def _inline_svg(plate: gallery.Plate, prefix: str) -> Markup:
-    """Without the XML preamble, and with ids that no other figure on the page has."""
-    svg = paper.render(paper.draw(plate.chart), "svg").decode()
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
-    return Markup(re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\g<1>{plate.name}{prefix}-", svg))
-
-
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -94,5 +86,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.tests["bold"] = lambda cell: isinstance(cell, tables.Bold)
-    environment.filters["svg"] = _inline_svg
+    environment.filters["svg"] = lambda plate: Markup(svg.draw(plate.chart, plate.title))
     return environment.get_template("page.html.jinja")

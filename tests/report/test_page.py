@@ -126,9 +126,9 @@ def test_a_large_study_stays_small(tmp_path):
 
 def test_the_report_loads_no_slow_library_that_it_can_do_without():
     code = (
-        "import sys, p300sda.report.text.terminal; assert 'matplotlib' not in sys.modules;"
+        "import sys, p300sda.report.text.terminal;"
         "import p300sda.report.page;"
-        "assert not {'mne', 'sklearn', 'numba', 'scipy', 'matplotlib.pyplot'} & set(sys.modules)"
+        "assert not {'mne', 'sklearn', 'numba', 'scipy', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -25,13 +26,14 @@ BLUE_TO_RED = (
     "#67001f",
 )
 TIME_LABEL = "Time after the flash (ms)"
+MOST_NAMED_ROWS = 40
 
 
 @dataclass(frozen=True)
 class Axis:
     label: str
     limits: tuple[float, float] | None = None
-    scale: Literal["linear", "count", "log", "root"] = "linear"
+    scale: Literal["linear", "count", "log", "root"] = "linear"  # "root" is for paper only
     names: Sequence[str] = ()  # of the rows 1, 2, ...
 
 
@@ -71,6 +73,12 @@ class Map:
     colours: Sequence[str] = VIRIDIS
     places: ArrayLike | None = None  # (channels, 2), in a head of radius 1
 
+    def axes(self) -> tuple[Axis, Axis]:
+        """Time and channel, from edge to edge of the cells."""
+        times_ms, names = 1000 * self.values.columns.to_numpy(), list(self.values.index)
+        half_ms = np.diff(times_ms).mean() / 2 if len(times_ms) > 1 else 0.5
+        return Axis(TIME_LABEL, (times_ms[0] - half_ms, times_ms[-1] + half_ms)), rows_axis("Channel", names)
+
 
 Chart = Lines | Map
 
@@ -80,13 +88,27 @@ def look(index: int, **changes: Any) -> dict[str, Any]:
     return {"colour": COLOURS[index % 7], "marker": MARKERS[index % 7], "dash": DASHES[index % 4]} | changes
 
 
+def rows_axis(label: str, names: Sequence[str]) -> Axis:
+    """Rows 1, 2, ... from the top down."""
+    step = -(-len(names) // MOST_NAMED_ROWS)
+    return Axis(label + f" (one in {step} is named)" * (step > 1), (len(names) + 0.5, 0.5), names=names)
+
+
+def named_rows(names: Sequence[str]) -> list[tuple[float, str]]:
+    return [
+        (row + 1, shortened(names[row], 16))
+        for row in range(0, len(names), -(-len(names) // MOST_NAMED_ROWS))
+    ]
+
+
 def shortened(text: str, longest: int = 24) -> str:
     """A user's name as a label on one line, cut in the middle if need be."""
     text = "".join(filter(str.isprintable, " ".join(text.split())))
     return text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-(longest // 2) :]}"
 
 
-def tick_label(value: float, _position: float = 0) -> str:
+def tick_label(value: float, _position: float = 0, decimals: int = 0) -> str:
     """In any unit, with no common factor to find room for."""
     text = f"{value:g}" if 0.001 <= abs(value) < 1e5 else f"{value:.3g}"
+    text = f"{value:.{decimals}f}" if 0 < decimals < 5 else text
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")

@@ -13,10 +13,9 @@ from matplotlib.figure import Figure
 
 from p300sda.errors import InputError
 from p300sda.quiet_mne import quiet_mne
-from p300sda.report.drawing.charts import FAINT, TIME_LABEL, Axis, Chart, Lines, Map, shortened, tick_label
+from p300sda.report.drawing.charts import FAINT, Axis, Chart, Lines, Map, named_rows, shortened, tick_label
 
 WIDTH_IN = 4.6
-MOST_NAMED_CHANNELS = 32
 FORMATS = ("svg", "pdf", "png")
 _STYLE: Any = {
     "font.size": 8.5,
@@ -90,7 +89,8 @@ def _scale(axes: Axes, which: str, scale: Axis, ticks: int) -> None:
     if scale.scale == "log":
         axes.set(**{f"{which}scale": "log"})
         axis.set_minor_locator(ticker.NullLocator())
-    low, high = axis.get_view_interval()
+    axes.set(**{f"{which}lim": scale.limits} if scale.limits else {})
+    low, high = sorted(axis.get_view_interval())
     if scale.scale == "log" and high > 5 * low:
         axis.set_major_locator(
             ticker.LogLocator(subs=(1,) if high > 60 * low else (1, 3), numticks=ticks + 1)
@@ -100,19 +100,16 @@ def _scale(axes: Axes, which: str, scale: Axis, ticks: int) -> None:
     if scale.scale == "log" or not 0.01 < high - low < 1e5:
         axis.set_major_formatter(tick_label)
     if scale.names:
-        axis.set_ticks(range(1, len(scale.names) + 1), [shortened(name, 18) for name in scale.names])
-    axes.set(**{f"{which}lim": scale.limits} if scale.limits else {})
+        axis.set_ticks(*zip(*named_rows(scale.names), strict=True))
 
 
 def _grid(figure: Figure, chart: Map, colours: Any) -> Any:
-    times_ms, step = 1000 * chart.values.columns.to_numpy(), -(-len(chart.values) // MOST_NAMED_CHANNELS)
-    half_ms = np.diff(times_ms).mean() / 2 if len(times_ms) > 1 else 0.5
-    extent = (times_ms[0] - half_ms, times_ms[-1] + half_ms, len(chart.values) - 0.5, -0.5)
-    names = [shortened(name, 12) for name in chart.values.index[::step]]
-    figure.set_figheight(0.6 + max(1.9, 0.15 * len(names)))
-    label = "Channel" if step == 1 else f"Channel (one in {step} is named)"
-    axes = figure.add_subplot(xlabel=TIME_LABEL, ylabel=label)
-    axes.set_yticks(range(0, len(chart.values), step), names)
+    x, y = chart.axes()
+    axes = figure.add_subplot(xlabel=x.label, ylabel=y.label)
+    _scale(axes, "x", x, 6)
+    _scale(axes, "y", y, 6)
+    figure.set_figheight(0.6 + max(1.9, 0.15 * len(axes.get_yticks())))
+    extent = (*axes.get_xlim(), *axes.get_ylim())
     return axes.imshow(
         chart.values, colours, clim=chart.limits, aspect="auto", extent=extent, interpolation="none"
     )

@@ -11,7 +11,7 @@ from p300sda.report.drawing import charts
 from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, Averages
 from p300sda.report.drawing.charts import Axis, Lines, Map, Series, look
 
-MOST_NAMED_SUBJECTS = MOST_INTERVALS = 40
+MOST_INTERVALS = 40
 MOST_ERP_CHANNELS = 12
 
 
@@ -19,7 +19,7 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> L
     """A row for each subject, ranked by the leading method."""
     wide = rows.pivot(index="subject", columns="method", values=["auc", "auc_low", "auc_high"])
     wide = wide.sort_values(("auc", leader), ascending=False).astype(float)
-    named, spread = len(wide) <= MOST_NAMED_SUBJECTS, len(rows) <= MOST_INTERVALS
+    named, spread = len(wide) <= charts.MOST_NAMED_ROWS, len(rows) <= MOST_INTERVALS
     series, weight = [], 1 if named else 0.55
     for index, method in enumerate(methods):
         y = np.arange(1, len(wide) + 1) + spread * ((index + 1) / (len(methods) + 1) - 0.5)
@@ -27,8 +27,10 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> L
         if spread or method == leader:
             ends = np.c_[wide["auc_low", method], wide["auc_high", method], np.nan * y].ravel()
             series.append(Series(ends, y.repeat(3), colour=series[-1].colour, weight=weight / 2))
-    limits, row_in = (len(wide) + 0.6, 0.4), 0.1 * (len(methods) + 1) if spread else 0.15
-    y_axis = Axis("Subject", limits, names=list(wide.index)) if named else Axis("Subject's rank", limits)
+    row_in = 0.1 * (len(methods) + 1) if spread else 0.15
+    y_axis = (
+        charts.rows_axis("Subject", list(wide.index)) if named else Axis("Subject's rank", (len(wide) + 1, 0))
+    )
     return Lines({"": series}, Axis("AUC"), y_axis, max(0.9, row_in * len(wide)) if named else 4)
 
 
