@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p300sda.arrays import Floats, Integers
+from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.epochs.filtering import butterworth
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.reference import less_baseline
 from p300sda.recordings.epochs.sampling import BAD_SPAN, BREAK, EDGE, ROUNDING, USED, cubic_taps
+from p300sda.recordings.epochs.transients import without_transients
 
 BLOCK_S = 0.25  # swings are measured in blocks of this length; a channel that is still for two is stuck
 FROZEN_S = 0.1  # every channel still for this long is padding or a dropout
@@ -20,6 +21,7 @@ class Finished(NamedTuple):
 
     fate: Integers
     epochs: Floats  # (flashes whose fate is USED, channels, times)
+    mended: Booleans  # which of those lost a transient
 
 
 class CausalCutter:
@@ -28,7 +30,7 @@ class CausalCutter:
     def __init__(self, n_channels: int, rate_hz: float, settings: Preprocessing) -> None:
         from p300sda.recordings.epochs import causal_kernel as kernel
 
-        self._follow, self._n_times = kernel.follow, settings.n_times
+        self._follow, self._settings = kernel.follow, settings
         self._sections = butterworth(rate_hz, settings)["sos"]
         self._delays = np.zeros((n_channels, len(self._sections), 2))
         self._channels = np.zeros(n_channels, kernel.CHANNEL)
@@ -46,7 +48,9 @@ class CausalCutter:
         self._ring, self._marks = np.zeros((length, n_channels)), np.zeros((length, 2), np.int64)
         self.n_samples = 0
         self._wait_for(np.empty(0))
-        self._nothing = Finished(np.empty(0, np.int64), np.empty((0, n_channels, self._n_times)))
+        self._nothing = Finished(
+            np.empty(0, np.int64), np.empty((0, n_channels, settings.n_times)), np.empty(0, bool)
+        )
         self._filter(np.empty((n_channels, 0)))  # so that no live sample waits for the compiler
 
     @property
@@ -104,7 +108,8 @@ class CausalCutter:
         fate = np.where(stretch_start <= first, USED, np.where(last_bad >= first, BAD_SPAN, BREAK))
         fate[first < 0] = EDGE
         if not (used := fate == USED).any():
-            return Finished(fate, self._nothing.epochs)
+            return self._nothing._replace(fate=fate)
         taps, weights = cubic_taps(positions[used], first[used, None], last[used, None])
         sampled = np.einsum("ftkc,ftk->fct", self._ring[taps % len(self._ring)], weights, order="C")
-        return Finished(fate, less_baseline(sampled, self._n_times))
+        epochs = less_baseline(sampled, self._settings.n_times)
+        return Finished(fate, *without_transients(epochs, self._settings))

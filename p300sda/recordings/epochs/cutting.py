@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from p300sda.arrays import Floats, Integers
+from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.epochs.causal import CausalCutter
 from p300sda.recordings.epochs.faults import Survey, away_from_faults, clean_stretches, survey
@@ -13,6 +13,7 @@ from p300sda.recordings.epochs.filtering import filtered
 from p300sda.recordings.epochs.preprocessing import BlockMeans, Preprocessing
 from p300sda.recordings.epochs.reference import less_baseline
 from p300sda.recordings.epochs.sampling import BAD_SPAN, BREAK, EDGE, ROUNDING, USED, cubic_taps
+from p300sda.recordings.epochs.transients import without_transients
 from p300sda.recordings.manifest.schema import Epochs
 from p300sda.recordings.recording import Recording
 from p300sda.settings.wording import listed
@@ -67,9 +68,10 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
         for row, channel in enumerate(smooth):
             np.einsum("ftk,ftk->ft", channel[taps], weights, out=data[flashes, row])
     data[:, found.swings == 0] = 0.0  # not the filter's rounding error, which scaling would blow up
-    return Cut(
-        less_baseline(data, settings.n_times), settings.times_s, fate, found.swings, tuple(found.notes)
-    )
+    data, mended = less_baseline(data, settings.n_times), np.zeros(0, bool)
+    if settings.mends_transients:
+        data, mended = without_transients(data, settings, found.swings)
+    return Cut(data, settings.times_s, fate, found.swings, (*found.notes, *_transient_notes(mended)))
 
 
 def _cut_causally(
@@ -91,15 +93,22 @@ def _cut_causally(
         cutter.interrupt()
         parts.append(cutter.push(signal[:, start:stop]))
     fate = np.full(len(positions), EDGE)  # of those whose epochs never end
-    ended = np.concatenate([part.fate for part in parts])
+    ended, data, mended = map(np.concatenate, zip(*parts, strict=True))
     fate[: len(ended)] = ended
-    notes = list(found.notes)
+    notes = [*found.notes, *_transient_notes(mended)]
     if (faulty := cutter.faulty_samples).any():
         channels = listed([names[row] for row in np.flatnonzero(faulty)], 8)
         notes.append(f"electrode fault in {channels} for up to {faulty.max() / recording.rate:.3g} s")
-    return Cut(
-        np.concatenate([part.epochs for part in parts]), settings.times_s, fate, found.swings, tuple(notes)
-    )
+    return Cut(data, settings.times_s, fate, found.swings, tuple(notes))
+
+
+def _transient_notes(mended: Booleans) -> list[str]:
+    if not mended.any():
+        return []
+    return [
+        f"{mended.sum()} epochs lie on a slow wave far larger than EEG (an amplifier's transient?), which "
+        "was subtracted"
+    ]
 
 
 def cut_epochs(

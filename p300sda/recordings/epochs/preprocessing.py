@@ -1,7 +1,7 @@
 """The `preprocessing` block of a pipeline."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -61,6 +61,8 @@ class Preprocessing(Settings):
     reference: Literal["average"] | tuple[str, ...] | None = None
     baseline_s: tuple[float, float] | None = None
     fault_ratio: float | None = Field(default=50.0, gt=1)  # times the usual swing
+
+    mends_transients: ClassVar[bool] = True
 
     @property
     def n_times(self) -> int:
@@ -128,7 +130,13 @@ class Preprocessing(Settings):
         return self
 
 
-class BlockMeans(Preprocessing):
+class Unmended(Preprocessing):
+    """Transients stay in the epochs, as they did in those that models of version 1 were trained on."""
+
+    mends_transients: ClassVar[bool] = False
+
+
+class BlockMeans(Unmended):
     """No filter: each value is the mean of so many samples, from its own time on, as in BCI2000."""
 
     block_samples: int
