@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from p300sda.errors import InputError
-from p300sda.models.storage import replacing
 from p300sda.report.drawing import gallery, paper
+from p300sda.report.own_files import exported_figures
 from p300sda.report.text.tables import datasets
 from p300sda.study.results import Results
 
@@ -48,6 +48,9 @@ def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
 def export_figures(results: Results, folder: Path | str, format: str = "svg") -> list[Path]:
     """Write each figure as a file in `folder`/figures.
 
+    Figures exported there from other results are removed. A file that p300sda did not write, or that has
+    been edited since, is never replaced or removed.
+
     Parameters
     ----------
     results : Results
@@ -71,12 +74,11 @@ def export_figures(results: Results, folder: Path | str, format: str = "svg") ->
     'auc.svg'
     """
     paper.check_format(format)
-    paths: dict[str, Path] = {}
+    files: dict[str, bytes] = {}
     for name, figure in figures(results).items():
         stem = re.sub(r"[^\w-]+", "_", name)[-100:]
-        while stem.casefold() in paths:  # two data sets' names may differ only in what a file name can't hold
+        # Two data sets' names may differ only in what a file name cannot hold.
+        while f"{stem}.{format}".casefold() in map(str.casefold, files):
             stem += "_"
-        paths[stem.casefold()] = Path(folder, "figures", f"{stem}.{format}")
-        with replacing(paths[stem.casefold()]) as file:
-            file.write(paper.render(figure, format))
-    return list(paths.values())
+        files[f"{stem}.{format}"] = paper.render(figure, format)
+    return exported_figures(results, folder).write(files)

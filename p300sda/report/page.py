@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from p300sda.models.storage import replacing
 from p300sda.report.drawing import gallery, svg
+from p300sda.report.own_files import exported_figures
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
 from p300sda.report.text.paragraph import methods_paragraph
@@ -17,6 +18,8 @@ from p300sda.study.results import REPORT_FILE, Results
 
 def write_report(results: Results, folder: Path | str) -> Path:
     """Write the report, and its AUC table in Markdown and LaTeX.
+
+    Figures that were exported to the folder from other results are removed.
 
     Parameters
     ----------
@@ -39,6 +42,7 @@ def write_report(results: Results, folder: Path | str) -> Path:
     'report.html'
     """
     folder = Path(folder)
+    exported_figures(results, folder).remove_stale()
     sections = [_section(results, name) for name in tables.datasets(results)]
     failures = tables.failure_table(results)
     to_paste = [section["auc"] for section in sections]

@@ -9,10 +9,11 @@ from rich.table import Column, Table
 from scipy.ndimage import gaussian_filter1d
 
 from p300sda.errors import InputError
-from p300sda.models.storage import as_csv, replacing
+from p300sda.models.storage import as_csv
 from p300sda.regularization.tikhonov import phillips
 from p300sda.report.drawing import paper
 from p300sda.report.drawing.charts import Axis, Lines, Series, look
+from p300sda.report.own_files import OwnFiles
 
 DRAWS = (10, 100_000)
 NOISE_LEVEL = 0.01
@@ -46,9 +47,7 @@ def write_phillips(folder: Path | str, draws: int = 1000, seed: int = 0, format:
     for number, (name, chart) in enumerate(charts.items(), start=1):
         figure = paper.draw(chart, paper.WIDTH_IN * chart.columns)
         files[f"phillips_{number}_{name}.{format}"] = paper.render(figure, format)
-    for name, content in files.items():
-        with replacing(Path(folder, name)) as file:
-            file.write(content)
+    OwnFiles(Path(folder), "phillips", f"{draws} draws, seed {seed}").write(files)
     return _table(summary, draws)
 
 
