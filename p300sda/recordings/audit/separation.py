@@ -1,0 +1,128 @@
+"""How far targets lie from non-targets, in standard deviations of single flashes (d').
+
+No measure here depends on a unit, and each is less what chance adds to it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.recordings.trials import NONTARGET, TARGET
+
+FEWEST = 8  # flashes of each class from which anything is concluded
+_MOST_TARGETS, _MOST_NONTARGETS = 100, 150  # from one run: a fault that matters shows in so many
+_ARTEFACT = 3  # times the usual size of a flash
+
+
+def evenly_chosen(labels: Integers) -> Integers:
+    """The positions of enough labelled flashes to judge a run by, from all through it."""
+    targets, nontargets = (np.flatnonzero(labels == label) for label in (TARGET, NONTARGET))
+    n_nontargets = min(_MOST_NONTARGETS, 2 * len(targets) or _MOST_NONTARGETS)
+    chosen = [
+        flashes[np.linspace(0, len(flashes) - 1, min(most, len(flashes))).astype(int)]
+        for flashes, most in ((targets, _MOST_TARGETS), (nontargets, n_nontargets))
+    ]
+    return np.sort(np.concatenate(chosen))
+
+
+def beyond_chance(chi_square: Floats | float, freedom: int) -> Booleans:
+    """By a margin that noise reaches less than once in a billion tries (Laurent and Massart's bound)."""
+    return np.asarray(chi_square > freedom + 2 * np.sqrt(21 * freedom) + 42)
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Labelled epochs, in which no channel and no artefact outweighs the others."""
+
+    epochs: Floats  # (flashes, channels, times)
+    is_target: Booleans
+
+    @classmethod
+    def of(cls, epochs: Floats, is_target: Booleans) -> Self:
+        epochs = epochs - np.median(epochs[:: max(1, len(epochs) // 64), :, 0], axis=0)[:, None]
+        sizes = np.sqrt(np.einsum("fct,fct->fc", epochs, epochs))
+        # A digital channel is mostly zero, so its median says nothing.
+        usual = np.maximum(np.median(sizes, axis=0), 0.01 * sizes.mean(axis=0))
+        usual[usual == 0] = np.inf
+        relative = np.median(sizes / usual, axis=1)
+        excess = np.maximum(relative / (_ARTEFACT * np.median(relative) or 1), 1)
+        epochs /= (excess[:, None] * usual)[..., None]
+        return cls(epochs, is_target)
+
+    def __getitem__(self, flashes: slice) -> Self:
+        return type(self)(self.epochs[flashes], self.is_target[flashes])
+
+    def without(self, channels: Booleans) -> Self:
+        return type(self)(self.epochs[:, ~channels], self.is_target)
+
+    @cached_property
+    def difference(self) -> Floats:
+        """(channels, times): the targets' mean less the non-targets'."""
+        return self._means[1] - self._means[0]
+
+    @cached_property
+    def chance(self) -> float:
+        """What chance adds to a squared d', for each feature."""
+        return float(1 / self.is_target.sum() + 1 / (~self.is_target).sum())
+
+    @cached_property
+    def across_channels(self) -> Floats:
+        """(channels, channels): the noise's covariance."""
+        rows = self._noise.swapaxes(0, 1).reshape(self.epochs.shape[1], -1)
+        return regularised(rows @ rows.T / rows.shape[1], rows.shape[1] / 4)
+
+    @cached_property
+    def by_time(self) -> Floats:
+        """(times,): the d' of all channels together; 0 where chance could have given it."""
+        weights = np.linalg.solve(self.across_channels, self.difference)
+        squares = np.einsum("ct,ct->t", weights, self.difference)
+        # The noise of ready-cut epochs may be larger at some times than at others.
+        variances = np.mean(np.einsum("fct,ct->ft", self._noise, weights) ** 2, axis=0)
+        squares *= np.minimum(1, squares / np.maximum(variances, 1e-300))
+        freedom = len(weights)
+        return np.sqrt(
+            np.where(beyond_chance(squares / self.chance, freedom), squares - freedom * self.chance, 0)
+        )
+
+    @cached_property
+    def by_feature(self) -> Floats:
+        """(channels, times): the d' of each value by itself, chance included."""
+        variances = np.einsum("fct,fct->ct", self._noise, self._noise) / len(self.epochs)
+        return np.abs(self.difference) / np.sqrt(variances + 1e-12)
+
+    def channel_scores(self) -> Floats:
+        """(flashes, channels): the linear discriminant of each channel by itself."""
+        noise = self._noise.transpose(1, 2, 0)
+        covariances = regularised(noise @ noise.swapaxes(1, 2) / len(self.epochs), len(self.epochs))
+        weights = np.linalg.solve(covariances, self.difference[..., None])[..., 0]
+        return np.einsum("fct,ct->fc", self.epochs, weights)
+
+    @cached_property
+    def _means(self) -> Floats:
+        members = np.array([~self.is_target, self.is_target])
+        return np.tensordot(members / members.sum(axis=1, keepdims=True), self.epochs, 1)
+
+    @cached_property
+    def _noise(self) -> Floats:
+        return self.epochs - self._means[self.is_target.astype(int)]
+
+
+def are_enough(is_target: Booleans) -> bool:
+    return bool(FEWEST <= is_target.sum() <= len(is_target) - FEWEST)
+
+
+def d_prime(scores: Floats, is_target: Booleans) -> Floats:
+    """Of each column. Both classes' spreads count alike: a brain's response varies, and a wire's does not."""
+    targets, nontargets = scores[is_target], scores[~is_target]
+    difference = targets.mean(axis=0) - nontargets.mean(axis=0)
+    return difference / np.sqrt((targets.var(axis=0, ddof=1) + nontargets.var(axis=0, ddof=1)) / 2 + 1e-300)
+
+
+def regularised(covariances: Floats, n_samples: float) -> Floats:
+    """Invertible, and the nearer to the identity the fewer samples they come from."""
+    size = covariances.shape[-1]
+    level = np.trace(covariances, axis1=-2, axis2=-1)[..., None, None] / size
+    return covariances + ((0.1 * size / n_samples + 1e-4) * level + 1e-12) * np.eye(size)
