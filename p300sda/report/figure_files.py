@@ -74,6 +74,16 @@ def export_figures(results: Results, folder: Path | str, format: str = "svg") ->
     'auc.svg'
     """
     paper.check_format(format)
+    return exported_figures(results, folder).write(_rendered(results, format))
+
+
+def redraw_figures(results: Results, folder: Path, format: str) -> None:
+    """In place of stale ones. A name that someone else's file has taken is passed over."""
+    own = exported_figures(results, folder)
+    own.write({name: file for name, file in _rendered(results, format).items() if not own.holds(name)})
+
+
+def _rendered(results: Results, format: str) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for name, figure in figures(results).items():
         stem = re.sub(r"[^\w-]+", "_", name)[-100:]
@@ -81,4 +91,4 @@ def export_figures(results: Results, folder: Path | str, format: str = "svg") ->
         while f"{stem}.{format}".casefold() in map(str.casefold, files):
             stem += "_"
         files[f"{stem}.{format}"] = paper.render(figure, format)
-    return exported_figures(results, folder).write(files)
+    return files

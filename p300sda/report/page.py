@@ -19,7 +19,7 @@ from p300sda.study.results import REPORT_FILE, Results
 def write_report(results: Results, folder: Path | str) -> Path:
     """Write the report, and its AUC table in Markdown and LaTeX.
 
-    Figures that were exported to the folder from other results are removed.
+    Figures that were exported to the folder from other results are drawn again.
 
     Parameters
     ----------
@@ -42,7 +42,7 @@ def write_report(results: Results, folder: Path | str) -> Path:
     'report.html'
     """
     folder = Path(folder)
-    exported_figures(results, folder).remove_stale()
+    stale = exported_figures(results, folder).remove_stale()
     sections = [_section(results, name) for name in tables.datasets(results)]
     failures = tables.failure_table(results)
     to_paste = [section["auc"] for section in sections]
@@ -60,6 +60,11 @@ def write_report(results: Results, folder: Path | str) -> Path:
     for name, text in (REPORT_FILE, html), ("table.md", markdown), ("table.tex", latex):
         with replacing(folder / name) as file:
             file.write(text.encode(errors="replace"))
+    if stale and sections:
+        from p300sda.report.figure_files import redraw_figures  # matplotlib is slow to import
+
+        for format in {path.suffix[1:] for path in stale}:
+            redraw_figures(results, folder, format)
     return folder / REPORT_FILE
 
 

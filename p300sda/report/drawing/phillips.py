@@ -47,7 +47,7 @@ def write_phillips(folder: Path | str, draws: int = 1000, seed: int = 0, format:
     for number, (name, chart) in enumerate(charts.items(), start=1):
         figure = paper.draw(chart, paper.WIDTH_IN * chart.columns)
         files[f"phillips_{number}_{name}.{format}"] = paper.render(figure, format)
-    OwnFiles(Path(folder), "phillips", f"{draws} draws, seed {seed}").write(files)
+    OwnFiles(Path(folder), Path(folder, ".p300sda-phillips.json"), f"{draws} draws, seed {seed}").write(files)
     return _table(summary, draws)
 
 
