@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from p300sda.arrays import Floats
-from p300sda.recordings.trials import TARGET, UNKNOWN, UNLABELLED, Trials
-from p300sda.speller.decoding import Letter
+from p300sda.recordings.trials import NONTARGET, UNKNOWN, UNLABELLED, Trials, labelled_item
+from p300sda.speller.letter import Letter
 
 
 def find_letters(trials: Trials) -> list[Letter]:
@@ -17,20 +17,30 @@ def find_letters(trials: Trials) -> list[Letter]:
         return []
     codes, letters, labels = (trials.flashes[name].to_numpy(np.int64) for name in ("code", "letter", "label"))
     onsets_s = trials.flashes["onset_s"].to_numpy(np.float64)
-    shown, stimuli = np.unique(codes, return_inverse=True)
-    lights = np.zeros((len(shown), len(trials.speller.items)), bool)
-    for row, code in zip(lights, shown, strict=True):
-        row[list(trials.speller.lit.get(code, ()))] = True
-    length = int(lights.any(axis=1).sum())
+    speller, flashes = trials.speller, trials.flashes
+    length = speller.sequence_length or len(speller.lit.keys() & set(codes.tolist()))
+    shown = flashes["shown"].to_numpy(np.int64) if "shown" in flashes else None
+    # A word starts with a session, and with a file unless each file is one letter.
+    several = flashes.groupby(["session", "run"], sort=False)["letter"].transform("nunique").to_numpy() > 1
+    sessions, runs = flashes["session"].to_numpy(), flashes["run"].to_numpy()
+    new_word = np.r_[True, (sessions[1:] != sessions[:-1]) | ((runs[1:] != runs[:-1]) & several[1:])]
     found = []
-    for letter in np.unique(letters[letters != UNKNOWN]):
-        rows = np.flatnonzero(letters == letter)
-        lit, known = lights[stimuli[rows]], labels[rows] != UNLABELLED
-        if lit.any():
-            fitting = np.flatnonzero((lit[known] == (labels[rows][known, None] == TARGET)).all(axis=0))
-            target = int(fitting[0]) if len(fitting) == 1 else None
+    for letter, rows in flashes.groupby(letters).indices.items():
+        if letter != UNKNOWN and (lit := speller.lights(codes[rows])).any():
             found.append(
-                Letter(int(letter) + 1, rows, lit, onsets_s[rows], length, bool(known.any()), target)
+                Letter(
+                    number=int(letter) + 1,
+                    rows=rows,
+                    lit=lit,
+                    onsets_s=onsets_s[rows],
+                    sequence_length=length,
+                    labelled=bool((labels[rows] != UNLABELLED).any()),
+                    target=labelled_item(lit, labels[rows]),
+                    # A letter that was cut off before its target's turn is not idle.
+                    idle=bool((labels[rows] == NONTARGET).all() and len(rows) >= length),
+                    new_word=bool(new_word[rows[0]]),
+                    shown=None if shown is None else shown[rows],
+                )
             )
     return found
 

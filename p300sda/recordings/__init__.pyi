@@ -4,6 +4,7 @@ from .epochs.preprocessing import Preprocessing as Preprocessing
 from .loading.checking import SubjectCheck as SubjectCheck
 from .loading.checking import check_subject as check_subject
 from .loading.subjects import load_trials as load_trials
+from .loading.subjects import load_variants as load_variants
 from .manifest.listing import Manifest as Manifest
 from .manifest.listing import load_manifest as load_manifest
 from .simulation import simulate_dataset as simulate_dataset

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from p300sda.arrays import Floats, Integers
+from p300sda.recordings.audit.contrast import Contrast
 from p300sda.recordings.recording import Markers
 from p300sda.recordings.subject import Run
 from p300sda.recordings.trials import Speller
@@ -29,4 +30,6 @@ class RunEpochs:
     arrived_as_epochs: bool
     markers: dict[str, Markers]
     notes: list[str]
+    shown: Integers | None = None  # the flashes of the letter so far, with those that were not found
+    contrast: Contrast | None = None
     overruled: tuple[str, ...] = ()  # findings that the manifest lets pass

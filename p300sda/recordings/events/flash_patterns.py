@@ -1,11 +1,20 @@
 """Which items each flash lit."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 
+from p300sda.arrays import Booleans, Integers
+from p300sda.errors import InputError
+from p300sda.recordings.events.targets import rows_by_letter
 from p300sda.recordings.manifest.event_keys import SpellerSettings
+from p300sda.recordings.names import marker_key
+from p300sda.recordings.recording import Values
 from p300sda.recordings.trials import Speller
+from p300sda.settings.wording import listed
 
 
 def matrix_speller(matrix: Sequence[Sequence[str]], first: str = "rows") -> Speller:
@@ -17,10 +26,76 @@ def matrix_speller(matrix: Sequence[Sequence[str]], first: str = "rows") -> Spel
 
 
 def speller_from(settings: SpellerSettings) -> Speller | None:
-    if settings.items:
-        return Speller(settings.items, {position + 1: (position,) for position in range(len(settings.items))})
-    if settings.shape:
-        rows, columns = settings.shape
-        matrix = [[f"r{r + 1}c{c + 1}" for c in range(columns)] for r in range(rows)]
-        return matrix_speller(matrix, settings.first)
-    return matrix_speller(settings.matrix, settings.first) if settings.matrix else None
+    items = settings.all_items
+    if settings.shape or settings.matrix:
+        width = settings.shape[1] if settings.shape else len(settings.matrix[0])
+        if not settings.groups:
+            return matrix_speller(
+                [items[at : at + width] for at in range(0, len(items), width)], settings.first
+            )
+    position = {item: index for index, item in enumerate(items)}
+    groups = [tuple(sorted(position[item] for item in group)) for group in settings.groups]
+    lit = dict(enumerate(groups or [(index,) for index in range(len(items))], 1))
+    return Speller(items, lit) if items else None
+
+
+def lit_by_cells(cells: Values, items: Sequence[str], column: str) -> Booleans:
+    """(flashes, items), from cells such as "A", "AGM", "A G M" or "[yes, no]"."""
+    if not items:
+        raise InputError('"events: lit" needs the items. Set "speller: items" or "matrix" in the manifest.')
+    position = {marker_key(item): index for index, item in enumerate(items)}
+    position |= {item: index for index, item in enumerate(items)}
+    distinct, inverse = np.unique(cells, return_inverse=True)
+    table = np.zeros((len(distinct), len(items)), bool)
+    for row, cell in zip(table, map(str, distinct.tolist()), strict=True):
+        words = re.findall(r"""[^\s,;|'"\[\]()]+""", cell)
+        for parts in ([cell], cell.split(), words, list(cell)):
+            found = [position.get(part, position.get(marker_key(part), -1)) for part in parts]
+            if found and -1 not in found:
+                row[found] = True
+                break
+        else:
+            raise InputError(
+                f'"{column}" holds "{cell}" at a flash, which does not list items of the speller '
+                f'({listed(items, 40)}). Check "speller" and "events: flash" in the manifest.'
+            )
+    return table[inverse]
+
+
+def channels_named(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
+    return [name for pattern in patterns for name in names if fnmatchcase(name.lower(), pattern.lower())]
+
+
+def speller_of_groups(lit: Booleans, items: Sequence[str], length: int) -> tuple[Speller, Integers]:
+    """A code for each group that was lit, and each flash's code."""
+    groups, codes = np.unique(lit, axis=0, return_inverse=True)
+    table = {code: tuple(np.flatnonzero(group).tolist()) for code, group in enumerate(groups, 1)}
+    return Speller(tuple(items), table, length), codes.ravel() + 1
+
+
+def sequence_length_of(lit: Booleans, letters: Integers) -> int:
+    """The fewest flashes that tell all the items apart and light each as often, in the usual letter."""
+    lit, lengths = lit[:, lit.any(axis=0)], []
+    for rows in list(rows_by_letter(letters).values())[:20]:
+        counts = lit[rows].cumsum(axis=0)
+        even = np.flatnonzero((np.ptp(counts, axis=1) == 0) & (counts[:, 0] > 0))[:5]
+        # Groups that are drawn at random never come out even.
+        for last in [*even, *np.flatnonzero(counts.min(axis=1) > 0)[: 4 * lit.shape[1]]]:
+            if np.unique(lit[rows][: last + 1], axis=1).shape[1] == lit.shape[1]:
+                lengths.append(last + 1)
+                break
+    return int(np.quantile(lengths, 0.5, method="lower")) if lengths else len(np.unique(lit, axis=0))
+
+
+def with_all_groups(spellers: Sequence[Speller]) -> Speller | None:
+    """One speller for runs whose groups change from flash to flash. None if they differ in another way."""
+    first = spellers[0]
+    if not all(each.items == first.items and each.sequence_length for each in spellers):
+        return None
+    groups = dict.fromkeys(group for speller in spellers for group in speller.lit.values())
+    return replace(first, lit=dict(enumerate(groups, 1)))
+
+
+def recoded(codes: Integers, old: Speller | None, new: Speller) -> Integers:
+    code_of = {group: code for code, group in new.lit.items()}
+    return np.array([code_of[old.lit[code]] for code in codes.tolist()]) if old else codes

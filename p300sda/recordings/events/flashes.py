@@ -1,7 +1,7 @@
 """From markers to flashes: when each one came, its label and its stimulus code."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -27,6 +27,10 @@ class Flashes:
     positions: Floats  # rising
     labels: Integers
     codes: Integers
+    has_labels: bool  # the file has a source of them, though it may mark no target
+    own: Markers  # each flash's
+    unused: Markers  # those that are no flash, label or code
+    is_held: bool  # the trigger steps from one flash's value to the next without rest
     sources: tuple[str, ...]  # the channels that they were read from, which are never features
     found: dict[str, Markers]  # all the markers of their source, for messages
     notes: list[str]  # on what was mended or looks wrong
@@ -37,7 +41,9 @@ def with_conventions(events: Events, recording: Recording) -> Events:
     source = (events.source or "StimulusCode").rpartition(".")[2].lower()
     if source not in _BCI2000_ONSETS or not find_name("StimulusCode", [*recording.series, *recording.names]):
         return events
-    chosen_by_code = {marker_key(name) for name in events.target + events.nontarget} - {"0", "1"}
+    classes = {marker_key(name) for name in events.target + events.nontarget}
+    # StimulusType has only 0 and 1, and 0 is no code.
+    chosen_by_code = classes - {"0", "1"} or (events.source and source == "stimuluscode" and classes == {"1"})
     states = {
         "source": events.source or "StimulusCode",
         "labels": events.labels or (None if chosen_by_code else "StimulusType"),
@@ -47,7 +53,7 @@ def with_conventions(events: Events, recording: Recording) -> Events:
 
 
 def find_flashes(recording: Recording, events: Events, events_path: Path | None) -> Flashes:
-    events = events if events_path else with_conventions(events, recording)
+    events = _with_source(events if events_path else with_conventions(events, recording), bool(events_path))
     sources = dict(candidate_sources(recording, events, events_path))
     source = _matching_source(sources, events)
     markers = sources[source]
@@ -57,7 +63,15 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
         notes.append(f'ignored {markers.glitches} trigger glitches (see "events: min_duration_s")')
     labels = _marker_labels(markers, events, recording, notes)
     codes = _marker_codes(markers, events, recording)
-    is_flash = _marks_a_flash(markers, labels, codes, events)
+    is_flash = _marks_a_flash(markers, labels, codes, events, recording)
+    if (untimed := np.isnan(markers.positions)).any():
+        notes += checks.untimed_notes(int(np.sum(is_flash & untimed)), int(is_flash.sum()))
+        markers, labels, codes, is_flash = (
+            _part(markers, ~untimed),
+            labels[~untimed],
+            codes[~untimed],
+            is_flash[~untimed],
+        )
     if not is_flash.any():
         raise InputError(_no_match(sources, _wanted(events)))
 
@@ -66,34 +80,66 @@ def find_flashes(recording: Recording, events: Events, events_path: Path | None)
         raise InputError("a marker's onset is infinite or not a number.")
     onsets, first = np.unique(samples[is_flash], return_index=True)
     if not recording.is_epoched:
-        checks.require_same_clock(onsets, recording)
+        checks.require_same_clock(onsets + events.shift_s * recording.rate, recording)
         notes += checks.spacing_notes(onsets, recording)
-        checks.require_separate_pulses(markers, labels)
         if events.nontarget and len(onsets) > 1 and TARGET in labels and NONTARGET not in labels:
             raise InputError(_no_match(sources, events.nontarget))
-    notes += checks.misspelling_notes(markers.names[~is_flash & (labels < 0) & (codes < 0)], _wanted(events))
+    own = _part(markers, np.flatnonzero(is_flash)[first])
+    unused = _part(markers, ~is_flash & (labels < 0) & ((codes < 0) | isinstance(events.codes, str)))
+    notes += checks.misspelling_notes(unused.names, _wanted(events))
+    notes += checks.repeat_notes(markers.names[is_flash], samples[is_flash])
 
-    positions = markers.positions[is_flash][first]
-    positions = np.where(np.abs(positions - onsets) < _SNAP, onsets, positions)
+    has_labels = bool((labels != UNLABELLED).any())
     labels = _per_flash(labels, samples, is_flash, onsets, recording, "target and non-target")
-    codes = _per_flash(codes, samples, is_flash, onsets, recording, "two stimulus codes")
     if events.target and not events.nontarget and not events.labels:
         labels[labels == UNLABELLED] = NONTARGET
     if not (labels == TARGET).any() and (len(labels) > 1 or not recording.is_epoched):
         labels[:] = UNLABELLED  # free spelling marks every flash as a non-target
-    notes += checks.repeat_notes(markers.names[is_flash], samples[is_flash])
-    used = tuple(name for name in (source, events.labels, events.codes) if isinstance(name, str))
-    return Flashes(positions, labels, codes, used, {source: markers}, notes)
+    return Flashes(
+        positions=np.where(np.abs(own.positions - onsets) < _SNAP, onsets, own.positions),
+        labels=labels,
+        codes=_per_flash(codes, samples, is_flash, onsets, recording, "two stimulus codes"),
+        has_labels=has_labels,
+        own=own,
+        unused=unused,
+        is_held=markers.is_held and int(np.sum(is_flash[1:] & is_flash[:-1])) > 0.6 * len(onsets),
+        sources=tuple(
+            name for name in (source, events.labels, events.codes, events.attended) if isinstance(name, str)
+        ),
+        found={source: markers},
+        notes=notes,
+    )
 
 
-def _marks_a_flash(markers: Markers, labels: Integers, codes: Integers, events: Events) -> Booleans:
+def _with_source(events: Events, is_listed: bool) -> Events:
+    """Where no marker is named, a flash is where the code rises, or each row of an event file."""
+    if events.source not in (None, events.labels) or _wanted(events):
+        return events
+    columns = [events.codes, *events.lit[:1], events.labels] if is_listed else [events.codes]
+    if len(events.lit) == 1 and not is_listed:
+        columns.append(events.lit[0])
+    source = next((name for name in columns if isinstance(name, str) and "*" not in name), events.source)
+    return events.model_copy(update={"source": source})
+
+
+def _part(markers: Markers, which: Booleans | Integers) -> Markers:
+    columns = {name: values[which] for name, values in markers.columns.items()}
+    return replace(markers, positions=markers.positions[which], names=markers.names[which], columns=columns)
+
+
+def _marks_a_flash(
+    markers: Markers, labels: Integers, codes: Integers, events: Events, recording: Recording
+) -> Booleans:
     if events.flash:
         return _index_in(markers.names, events.flash) >= 0
     labelled, coded = labels >= 0, codes >= 0
+    if events.lit and not events.codes:
+        cells = values_at(events.lit[0], markers, recording) if len(events.lit) == 1 else None
+        coded = _index_in(markers.names if cells is None else cells, _EMPTY) < 0
     if events.labels:
-        return coded if events.codes else labelled if labelled.any() else ~labelled
+        return coded if events.codes or events.lit else labelled if labelled.any() else ~labelled
     # A label and a code on separate markers describe one flash, and the label marks its onset.
-    apart = isinstance(events.codes, str) or not (labelled & coded).any()
+    apart = isinstance(events.codes, str) or bool(events.lit) or not (labelled & coded).any()
     return labelled if events.nontarget and labelled.any() and apart else labelled | coded
 
 
@@ -147,7 +193,7 @@ def _index_in(names: Values, wanted: tuple[str, ...]) -> Integers:
 
 
 def _marker_labels(markers: Markers, events: Events, recording: Recording, notes: list[str]) -> Integers:
-    names = _values_at(events.labels, markers, recording) if events.labels else markers.names
+    names = values_at(events.labels, markers, recording) if events.labels else markers.names
     if names is None:
         notes.append(f'it has no "{events.labels}"')
         return np.full(len(markers.names), UNLABELLED)
@@ -161,13 +207,20 @@ def _marker_labels(markers: Markers, events: Events, recording: Recording, notes
     return labels
 
 
-def _values_at(name: str, markers: Markers, recording: Recording) -> Values | None:
+def required_values(name: str, markers: Markers, recording: Recording, key: str) -> Values:
+    if (values := values_at(name, markers, recording)) is None:
+        found = listed([*markers.columns] or [*recording.series, *recording.names])
+        raise InputError(f'no "{name}" (found {found}). Set "events: {key}" in the manifest.')
+    return values
+
+
+def values_at(name: str, markers: Markers, recording: Recording) -> Values | None:
     """Another column's or channel's value at each marker."""
     if (column := find_name(name, list(markers.columns))) is not None:
         return markers.columns[column]
     if (values := recording.values_of(name)) is None:
-        return None
-    values = values[np.clip(np.rint(markers.positions), 0, len(values) - 1).astype(int)]
+        return markers.names if name in recording.annotations else None
+    values = values[np.clip(np.nan_to_num(np.rint(markers.positions)), 0, len(values) - 1).astype(int)]
     return np.rint(values) if values.dtype.kind == "f" else values
 
 
@@ -176,9 +229,7 @@ def _marker_codes(markers: Markers, events: Events, recording: Recording) -> Int
         index = _index_in(markers.names, tuple(events.code_by_marker))
         return np.array([*events.code_by_marker.values(), UNKNOWN])[index]
     advice = 'Set "events: codes" in the manifest.'
-    if (values := _values_at(events.codes, markers, recording)) is None:
-        found = listed([*markers.columns] or [*recording.series, *recording.names])
-        raise InputError(f'no "{events.codes}" (found {found}). {advice}')
+    values = required_values(events.codes, markers, recording, "codes")
     distinct, inverse = np.unique(values, return_inverse=True)
     keys = [marker_key(value) for value in distinct.tolist()]
     if words := [key for key in keys if not re.fullmatch("-?[0-9]{1,18}", key) and key not in _EMPTY]:

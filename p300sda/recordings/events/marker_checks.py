@@ -5,15 +5,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from p300sda.arrays import Floats, Integers
+from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings.names import marker_key
 from p300sda.recordings.recording import Markers, Recording, Values
+
+MOST_OUTSIDE = 0.1  # of the markers may be left over at the ends of a recording. They are dropped and counted
 
 
 def repeat_notes(names: Values, samples: Floats) -> list[str]:
     repeats = len(names) - len(set(zip(names.tolist(), samples.tolist(), strict=True)))
     return [f"{repeats} markers are repeated on one sample, and were counted once"] if repeats else []
+
+
+def untimed_notes(untimed: int, flashes: int) -> list[str]:
+    if untimed > 0.1 * flashes:
+        raise InputError(
+            f'{untimed} of {flashes} flashes have no onset. Check "events: onset" in the manifest.'
+        )
+    return [f"{untimed} flashes have no onset, and were left out"] if untimed else []
 
 
 def misspelling_notes(unused: Values, wanted: tuple[str, ...]) -> Iterator[str]:
@@ -39,20 +49,10 @@ def require_no_high_bits(markers: Markers, names: tuple[str, ...], mask: int | N
             )
 
 
-def require_separate_pulses(markers: Markers, labels: Integers) -> None:
-    """A channel that only switches between the two classes shows no onset for a repeat of either."""
-    if markers.is_held and len(labels) > 3 and (labels >= 0).all() and len(np.unique(markers.names)) == 2:
-        raise InputError(
-            "the trigger holds each class until the other comes, so flashes in a row cannot be told apart. "
-            'Give the onsets as "events: source" and this trigger as "events: labels" in the manifest.'
-        )
-
-
 def require_same_clock(positions: Floats, recording: Recording) -> None:
     n_samples = recording.signal.shape[1]
     outside = (positions < 0) | (positions >= n_samples)
-    # A few markers may be left over at either end. They are dropped and counted.
-    if outside.mean() > 0.1:
+    if outside.mean() > MOST_OUTSIDE:
         start_s = 0.0 if recording.stamps_s is None else recording.stamps_s[0]
         first_s, last_s, end_s = start_s + np.array([positions[0], positions[-1], n_samples]) / recording.rate
         raise InputError(

@@ -11,6 +11,7 @@ from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.recordings.epochs.channels import digital_rows
+from p300sda.recordings.events.marker_checks import MOST_OUTSIDE
 from p300sda.recordings.events.triggers import trigger_markers
 from p300sda.recordings.manifest.event_keys import Events
 from p300sda.recordings.names import natural_key
@@ -21,6 +22,7 @@ from p300sda.settings.wording import listed
 _TRIGGER_NAME = re.compile(
     r"(.*[. _-])?(trig|trialinfo|marker|mrk|event|stim|sti\b|status|label|target|class|y$).*", re.IGNORECASE
 )
+_SAME_CLOCK_S = 0.02  # as where time stamps count from 1
 _ONSET_NAME = re.compile(r"onset|latency|time|sample|position|seconds", re.IGNORECASE)
 
 
@@ -33,7 +35,7 @@ def candidate_sources(
         if (name := find_name(events.source, list(tables))) is not None:
             yield name, tables[name]
         elif (values := recording.values_of(events.source)) is not None and not events_path:
-            yield events.source, _from_values(values, recording, events)
+            yield events.source, _from_values(_gated(events.source, values, recording), recording, events)
         else:
             found = [*tables] if events_path else [*tables, *recording.series, *recording.names]
             where = f" in {events_path.name}" if events_path else ""
@@ -54,6 +56,16 @@ def candidate_sources(
             is_clock = len(markers.names) > 8 and np.mean(markers.names[1:] > markers.names[:-1]) > 0.98
             if not is_clock:
                 yield name, markers
+
+
+def _gated(name: str, values: Values, recording: Recording) -> Values:
+    """BCI2000's StimulusCode may last through two flashes, but StimulusBegin (once Flashing) rises anew."""
+    if name.lower().endswith("stimuluscode") and not recording.is_epoched and values.dtype.kind in "iuf":
+        for state in ("StimulusBegin", "Flashing"):
+            gate = recording.values_of(state)
+            if gate is not None and (codes := values * (gate > 0.5)).any() and not (gate > 0.5).all():
+                return codes
+    return values
 
 
 def _from_values(values: Values, recording: Recording, events: Events) -> Markers:
@@ -81,20 +93,42 @@ def described(sources: dict[str, Markers]) -> str:
 
 
 def positions_of(onsets: Floats, name: str, events: Events, recording: Recording) -> Floats:
-    """Listed onsets as positions in samples. The manifest or the column's name gives the unit."""
-    if not (np.abs(onsets) < 1e15).all():
+    """Listed onsets in samples; NaN stays NaN. The manifest or the column's name gives their unit."""
+    known = onsets[~np.isnan(onsets)]
+    if not (np.abs(known) < 1e15).all():
         raise InputError(f'"{name}" holds an onset that is infinite or not a number.')
-    unit = events.onset_unit or _unit_by_name(name, onsets)
+    unit, stamps_s = events.onset_unit or _unit_by_name(name, known), recording.stamps_s
     if unit.startswith("samples"):
-        return onsets - (unit == "samples-from-1")
+        samples = onsets - (unit == "samples-from-1")
+        if recording.is_epoched:
+            return samples
+        return _on_one_clock(samples, samples - recording.first_sample, events, recording)
     onsets_s = onsets / (1000 if unit == "ms" else 1)
-    stamps_s = recording.stamps_s
-    if stamps_s is None or recording.is_epoched:
+    if recording.is_epoched:
         return onsets_s * recording.rate
-    # Onsets count on the recording's own clock or from its start, whichever puts more of them inside it.
-    readings = (onsets_s, onsets_s + stamps_s[0])
-    times_s = max(readings, key=lambda each: np.sum((stamps_s[0] <= each) & (each <= stamps_s[-1])))
-    return positions_at(times_s, stamps_s, recording.rate)
+    start_s = recording.first_sample / recording.rate if stamps_s is None else stamps_s[0]
+    from_start, on_clock = (
+        elapsed_s * recording.rate
+        if stamps_s is None
+        else positions_at(start_s + elapsed_s, stamps_s, recording.rate)
+        for elapsed_s in (onsets_s / events.clock_ratio, (onsets_s - start_s) / events.clock_ratio)
+    )
+    return _on_one_clock(from_start, on_clock, events, recording)
+
+
+def _on_one_clock(from_start: Floats, on_clock: Floats, events: Events, recording: Recording) -> Floats:
+    """Onsets count from a recording's first sample, or on a clock that was already running by then."""
+    apart_s = np.nan_to_num(np.abs(from_start - on_clock)).max(initial=0) / recording.rate
+    if events.clock or apart_s < _SAME_CLOCK_S:
+        return from_start if events.clock == "start" else on_clock
+    outside = [np.mean((each < 0) | (each >= recording.signal.shape[1])) for each in (from_start, on_clock)]
+    if max(outside) <= MOST_OUTSIDE:
+        raise InputError(
+            f"the recording's clock starts at {apart_s:.4g} s, and the onsets may count on it or from its "
+            'first sample. Set "events: clock" in the manifest to recording (as mne.find_events counts) or '
+            "start."
+        )
+    return from_start if outside[0] < outside[1] else on_clock
 
 
 def _unit_by_name(name: str, onsets: Floats) -> str:
@@ -134,7 +168,14 @@ def _side_file(path: Path, events: Events, recording: Recording) -> dict[str, Ma
             )
         else:
             limits.require(table.n_rows, limits.MARKERS, "markers")
-            positions = positions_of(table.numbers(onset, complete=True), onset, events, recording)
+            if (
+                events.clock is None
+                and path.name.endswith("_events.tsv")
+                and onset == "onset"
+                and (not events.file or "duration" in columns)
+            ):
+                events = events.model_copy(update={"clock": "start"})  # as BIDS says
+            positions = positions_of(table.numbers(onset), onset, events, recording)
     except InputError as error:
         raise InputError(f"event file {path.name}: {error}") from None
     values = {name: table.values(name) for name in columns if name != onset}
@@ -149,7 +190,9 @@ def with_event_faults(recording: Recording, positions: Floats, columns: Mapping[
         return recording
     durations_s = columns[first_named(("duration",), list(columns)) or kind]
     is_numeric = durations_s.dtype.kind in "iuf"
-    return recording.with_faults(positions, durations_s if is_numeric else 0 * positions, columns[kind])
+    timed = ~np.isnan(positions)
+    durations_s = durations_s if is_numeric else np.zeros(len(positions))
+    return recording.with_faults(positions[timed], durations_s[timed], columns[kind][timed])
 
 
 def _onset_column(columns: list[str]) -> str | None:

@@ -31,7 +31,7 @@ def trigger_markers(values: Values, mask: int | None, min_samples: float | None)
     leads_in = np.flatnonzero(glitch[:-1] & ~glitch[1:] & (codes[1:] != 0))
     starts[leads_in + 1] = starts[leads_in]
     starts, codes = _merged(starts[~glitch], codes[~glitch])
-    onsets, is_held = starts[codes != 0].astype(float), bool(codes[1:-1].all())
+    onsets, is_held = starts[codes != 0].astype(float), bool(np.sum(codes == 0) <= 2 + 0.2 * len(codes))
     return Markers(onsets, codes[codes != 0], is_trigger=True, is_held=is_held, glitches=int(glitch.sum()))
 
 

@@ -1,5 +1,6 @@
 """`p300sda check`: everything that is wrong with a subject, at once, and what was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,15 @@ from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.markers import described
+from p300sda.recordings.events.targets import rows_by_letter
 from p300sda.recordings.loading.joining import run_notes
-from p300sda.recordings.loading.subjects import load_subject
+from p300sda.recordings.loading.subjects import as_variants, load_subject
 from p300sda.recordings.subject import Subject
-from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Trials
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Speller, Trials, labelled_item
 from p300sda.settings.wording import listed
+
+_MARKS = {"no item fits": "?", "idle": "~", "unlabelled": "*"}
+_MOST_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class SubjectCheck:
         Each would make the subject fail.
     trials : Trials or None
         Those of the files that could be read.
+    summary : str
+        Its channels, rate and flashes in a line.
     ok : bool
         Whether there is no problem.
 
@@ -48,6 +55,7 @@ class SubjectCheck:
     notes: tuple[str, ...]
     problems: tuple[str, ...]
     trials: Trials | None = None
+    summary: str = ""
 
     @property
     def ok(self) -> bool:
@@ -57,13 +65,18 @@ class SubjectCheck:
         verdict = "ok" if self.ok else f"{len(self.problems)} problem{'s' * (len(self.problems) > 1)}"
         rows = [*self.facts.items(), *(("note", note) for note in self.notes)]
         rows += [("PROBLEM", text) for text in self.problems]
-        lines = [f"{self.dataset}, subject {self.subject}: {verdict}"]
+        lines = [
+            f"{self.dataset}, subject {self.subject}: {verdict}" + f" ({self.summary})" * bool(self.summary)
+        ]
         lines += [f"  {name:9} {text}" for name, text in rows]
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
 def check_subject(
-    subject: Subject, preprocessing: Preprocessing | None = None, folds: int = 10
+    subject: Subject,
+    preprocessing: Preprocessing | None = None,
+    variants: Sequence[tuple[Preprocessing, Sequence[str] | None]] = (),
+    folds: int = 10,
 ) -> SubjectCheck:
     """Load a subject as `load_trials` does, but go on after a fault.
 
@@ -73,6 +86,8 @@ def check_subject(
         One of ``load_manifest(path).subjects()``.
     preprocessing : Preprocessing, optional
         As for `load_trials`.
+    variants : list of (Preprocessing, list of str or None), optional
+        More ways to epoch it, as for `load_variants`.
     folds : int, optional
         Not used.
 
@@ -88,12 +103,29 @@ def check_subject(
     >>> check_subject(load_manifest("lab").subjects()[0]).ok
     True
     """
-    loading = load_subject(subject, preprocessing or Preprocessing(), go_on=True)
-    runs, trials = loading.runs, loading.trials
+    wanted = as_variants([(preprocessing or Preprocessing(), None), *variants])
+    loading = load_subject(subject, list(dict.fromkeys(wanted)), go_on=True)
+    runs, trials = loading.runs[0], loading.trials[0] if loading.trials else None
     facts = (_facts(runs) if runs else {}) | (_letter_facts(trials) if trials else {})
-    notes = trials.notes if trials else tuple(run_notes(runs))
+    notes = (
+        (*trials.notes, *(f"overruled {line}" for line in trials.overruled))
+        if trials
+        else tuple(run_notes(runs))
+    )
     problems = [f"{listed(files, 6)}: {text}" if files else text for text, files in loading.problems.items()]
-    return SubjectCheck(subject.dataset, subject.name, facts, notes, tuple(problems), trials)
+    return SubjectCheck(
+        subject.dataset, subject.name, facts, notes, tuple(problems), trials, _summary(runs) if runs else ""
+    )
+
+
+def _summary(runs: list[RunEpochs]) -> str:
+    flashes = sum(len(run.data) for run in runs)
+    targets = sum(np.count_nonzero(run.labels[run.fate == USED] == TARGET) for run in runs)
+    return f"{len(runs[0].channels)} channels, {_rates(runs)}, {flashes} flashes, {targets} targets"
+
+
+def _rates(runs: list[RunEpochs]) -> str:
+    return listed(list(dict.fromkeys(f"{run.rate_hz:.5g}" for run in runs))) + " Hz"
 
 
 def _facts(runs: list[RunEpochs]) -> dict[str, str]:
@@ -115,9 +147,7 @@ def _facts(runs: list[RunEpochs]) -> dict[str, str]:
     return {
         "files": f"{len(runs)}: {listed([run.run.path.name for run in runs], 6)}",
         "channels": f"{len(first.channels)}, in {first.unit}: {listed(first.channels, 70)}",
-        "rate": listed(list(dict.fromkeys(f"{run.rate_hz:.5g}" for run in runs)))
-        + " Hz"
-        + ", as epochs" * first.arrived_as_epochs,
+        "rate": _rates(runs) + ", as epochs" * first.arrived_as_epochs,
         "flashes": f"{len(fate)} found = {used} used + {len(fate) - used} dropped"
         + (f" ({', '.join(dropped)})" if dropped else ""),
         "classes": ", ".join(f"{count} {name}" for count, name in counts if count or name != "unlabelled"),
@@ -131,4 +161,27 @@ def _letter_facts(trials: Trials) -> dict[str, str]:
         trials.flashes[name][trials.flashes[name] != UNKNOWN].nunique() for name in ("letter", "code")
     )
     items = f"{len(trials.speller.items)} items" if trials.speller else "no speller, so no text is decoded"
-    return {"letters": f"{letters or 'none'}; {codes or 'no'} stimulus codes; {items}"}
+    facts = {"letters": f"{letters or 'none'}; {codes or 'no'} stimulus codes; {items}"}
+    return facts | ({"text": _labelled_text(trials, trials.speller)} if trials.speller else {})
+
+
+def _labelled_text(trials: Trials, speller: Speller) -> str:
+    """What the labels spell. A wrong matrix shows as gibberish."""
+    codes, letters, labels = (trials.flashes[name].to_numpy() for name in ("code", "letter", "label"))
+    signs, marks = [], {}
+    for rows in rows_by_letter(letters).values():
+        if (item := labelled_item(speller.lights(codes[rows]), labels[rows])) is not None:
+            signs.append(speller.items[item])
+        else:
+            kind = (
+                "no item fits"
+                if TARGET in labels[rows]
+                else "idle"
+                if NONTARGET in labels[rows]
+                else "unlabelled"
+            )
+            marks[kind] = _MARKS[kind]
+            signs.append(_MARKS[kind])
+    text = (" " if any(len(sign) > 1 for sign in signs) else "").join(signs[:_MOST_SHOWN])
+    legend = "".join(f"; {mark}: {kind}" for kind, mark in marks.items())
+    return f'the labels spell "{text}{"..." * (len(signs) > _MOST_SHOWN)}"{legend}'

@@ -10,10 +10,11 @@ from p300sda.errors import InputError
 from p300sda.recordings.audit.subject import audited
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
+from p300sda.recordings.events.flash_patterns import recoded, with_all_groups
 from p300sda.recordings.events.markers import described
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.subject import Subject
-from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Trials
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Speller, Trials
 from p300sda.settings.wording import listed
 
 
@@ -30,10 +31,7 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
     audit = audited(subject, runs)
     runs, first = audit.runs, audit.runs[0]
     notes = [*subject.notes, *run_notes(runs), *audit.notes]
-    spellers = [run.speller for run in runs if run.speller]
-    if any(speller != spellers[0] for speller in spellers):
-        notes.append("the runs have different speller matrices, so no letters are decoded")
-        spellers = []
+    runs, speller = _with_one_speller(runs, notes)
     return Trials(
         data=np.concatenate([run.data for run in runs]),
         flashes=_flash_table(runs),
@@ -41,11 +39,23 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
         times_s=first.times_s,
         unit=first.unit if all(run.unit == first.unit for run in runs) else "a.u.",
         accounting=accounting,
-        speller=spellers[0] if spellers else None,
+        speller=speller,
         notes=tuple(notes),
         positions=first.positions,
         arrived_as_epochs=first.arrived_as_epochs,
+        signature=audit.signature,
+        overruled=audit.overruled,
     )
+
+
+def _with_one_speller(runs: list[RunEpochs], notes: list[str]) -> tuple[list[RunEpochs], Speller | None]:
+    spellers = [run.speller for run in runs if run.speller]
+    if all(speller == spellers[0] for speller in spellers):
+        return runs, spellers[0] if spellers else None
+    if (speller := with_all_groups(spellers)) is None:
+        notes.append("the runs have different speller matrices, so no letters are decoded")
+        return runs, None
+    return [replace(run, codes=recoded(run.codes, run.speller, speller)) for run in runs], speller
 
 
 def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
@@ -93,6 +103,8 @@ def _flash_table(runs: list[RunEpochs]) -> pd.DataFrame:
         columns["label"].append(run.labels[used])
         columns["code"].append(run.codes[used])
         columns["letter"].append(letters + n_letters if has_letters else run.letters[used])
+        columns["shown"].append((np.arange(len(used)) + 1 if run.shown is None else run.shown)[used])
+        columns["condition"].append(np.full(used.sum(), run.run.condition or ""))
         n_letters += len(kept)
     return pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
 
@@ -107,6 +119,11 @@ def _accounting(runs: list[RunEpochs]) -> pd.DataFrame:
             "used": np.count_nonzero(run.fate == USED),
         }
         | {f"dropped_{why}": np.count_nonzero(run.fate == index) for index, why in enumerate(DROP_REASONS)}
+        | {"targets_found": np.count_nonzero(run.labels == TARGET)}
+        | {
+            f"targets_lost_{why}": np.count_nonzero((run.fate == index) & (run.labels == TARGET))
+            for index, why in enumerate(DROP_REASONS)
+        }
         for run in runs
     )
 

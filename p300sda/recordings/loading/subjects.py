@@ -1,6 +1,6 @@
 """The one way to load a subject: read and epoch each file, audit them together, and join them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -9,22 +9,28 @@ from p300sda.errors import InputError
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.loading.joining import aligned, joined, require_both_classes
-from p300sda.recordings.loading.runs import epoch_run
+from p300sda.recordings.loading.runs import Variant, epoch_run
+from p300sda.recordings.loading.text import StatedText
 from p300sda.recordings.readers.subjects import recordings_of
+from p300sda.recordings.recording import Recording
 from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import Trials
+
+Adapter = Callable[[Recording], Recording]
 
 
 @dataclass
 class Loading:
     """How far a subject got."""
 
-    runs: list[RunEpochs] = field(default_factory=list)
-    trials: Trials | None = None
+    runs: list[list[RunEpochs]]  # for each variant
+    trials: list[Trials] = field(default_factory=list)
     problems: dict[str, list[str]] = field(default_factory=dict)  # each cause, with the files that have it
 
 
-def load_trials(subject: Subject, preprocessing: Preprocessing | None = None) -> Trials:
+def load_trials(
+    subject: Subject, preprocessing: Preprocessing | None = None, *, adapt: Adapter | None = None
+) -> Trials:
     """Read, filter, epoch and audit all of a subject's recordings.
 
     Parameters
@@ -33,6 +39,8 @@ def load_trials(subject: Subject, preprocessing: Preprocessing | None = None) ->
         One of ``load_manifest(path).subjects()``.
     preprocessing : Preprocessing, optional
         The filter and the epochs' window. The default is 0.1 to 12 Hz, and 0 to 1 s at 32 Hz.
+    adapt : callable, optional
+        Changes each `Recording` as soon as it is read.
 
     Returns
     -------
@@ -50,15 +58,52 @@ def load_trials(subject: Subject, preprocessing: Preprocessing | None = None) ->
     >>> load_trials(load_manifest("lab").subjects()[0]).data.shape
     (360, 10, 32)
     """
-    trials = load_subject(subject, preprocessing or Preprocessing()).trials
-    assert trials is not None
-    return trials
+    return load_subject(subject, [Variant(preprocessing or Preprocessing())], adapt).trials[0]
 
 
-def load_subject(subject: Subject, preprocessing: Preprocessing, go_on: bool = False) -> Loading:
+def load_variants(
+    subject: Subject, variants: Sequence[tuple[Preprocessing, Sequence[str] | None]]
+) -> list[Trials]:
+    """Epoch a subject in several ways, reading each file once.
+
+    All get the same flashes: one that any of them has to drop is dropped from all.
+
+    Parameters
+    ----------
+    subject : Subject
+        One of ``load_manifest(path).subjects()``.
+    variants : list of (Preprocessing, list of str or None)
+        Each one's preprocessing and channels. None stands for the manifest's channels.
+
+    Returns
+    -------
+    list of Trials
+        One for each variant.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import Preprocessing, load_manifest, load_variants
+    >>> variants = [(Preprocessing(), None), (Preprocessing(tmax_s=0.5), ["Cz", "Pz"])]
+    >>> [trials.data.shape for trials in load_variants(load_manifest("lab").subjects()[0], variants)]
+    [(360, 10, 32), (360, 2, 16)]
+    """
+    wanted = as_variants(variants)
+    distinct = list(dict.fromkeys(wanted))
+    trials = load_subject(subject, distinct).trials
+    return [trials[distinct.index(variant)] for variant in wanted]
+
+
+def as_variants(pairs: Sequence[tuple[Preprocessing, Sequence[str] | None]]) -> list[Variant]:
+    return [
+        Variant(preprocessing, tuple(channels) if channels else None) for preprocessing, channels in pairs
+    ]
+
+
+def load_subject(
+    subject: Subject, variants: Sequence[Variant], adapt: Adapter | None = None, go_on: bool = False
+) -> Loading:
     """With `go_on`, a fault is recorded instead of raised, and costs only the step that it is in."""
-    loading, n_values = Loading(), 0
-    runs = loading.runs
+    loading, text, n_values = Loading([[] for _ in variants]), StatedText(subject.entry.speller), 0
 
     @contextmanager
     def step(*files: str) -> Iterator[None]:
@@ -73,13 +118,19 @@ def load_subject(subject: Subject, preprocessing: Preprocessing, go_on: bool = F
     with step():
         for run, read in recordings_of(subject):
             with step(run.path.name), subject.blamed(run):
-                epochs = epoch_run(subject, run, read(), preprocessing)
-                n_values += epochs.data.size
+                recording = adapt(read()) if adapt else read()
+                cuts = epoch_run(subject, run, recording, variants, text.left_for(run))
+                del recording  # before the next is read
+                n_values += sum(cut.data.size for cut in cuts)
                 limits.require(n_values, limits.TRIAL_VALUES, "values (flashes x features)")
-                runs.append(aligned(epochs, runs[0]) if runs else epochs)
-    if runs or not loading.problems:
+                text.use(run, cuts[0].letters.max() + 1)
+                for runs, cut in zip(loading.runs, cuts, strict=True):
+                    runs.append(aligned(cut, runs[0]) if runs else cut)
+    if all(loading.runs) or not loading.problems:
         with step(), subject.blamed():
-            loading.trials = joined(subject, runs)
-            if not (subject.for_prediction or loading.problems):  # the labels may be in the files that failed
-                require_both_classes(loading.trials, runs)
+            loading.trials = [joined(subject, runs) for runs in loading.runs]
+            if not loading.problems:  # or what is missing may be in the files that failed
+                text.require_all_used()
+                if not subject.for_prediction:
+                    require_both_classes(loading.trials[0], loading.runs[0])
     return loading

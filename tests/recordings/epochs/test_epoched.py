@@ -63,6 +63,7 @@ def test_flat_rows_get_codes_letters_and_onsets_from_the_manifest(tmp_path, axes
         rate_hz=32,
         channel_names=RUN.channels,
         epochs=epochs,
+        speller={"sequences": 2},
     )
     np.testing.assert_array_equal(trials.data, X)
     np.testing.assert_allclose(trials.flashes["onset_s"], 0.2 * np.arange(48))

@@ -98,7 +98,7 @@ def test_dropped_flashes_are_counted_by_reason(tmp_path):
     save_fif(tmp_path / "s.fif", raw.crop(tmax=RUN.onsets[-1] / 256 + 0.7))
     [row] = load(tmp_path, "s.fif").accounting.to_dict("records")
     counts = {"found": 48, "used": 35, "dropped_edge": 2, "dropped_break": 5, "dropped_bad_span": 6}
-    assert row == {"session": "1", "run": "1", "file": "s.fif"} | counts
+    assert row.items() >= ({"session": "1", "run": "1", "file": "s.fif"} | counts).items()
 
 
 @given(

@@ -240,7 +240,7 @@ def test_a_run_or_a_letter_with_no_target_is_unlabelled(tmp_path):
             StimulusCode=code,
             StimulusType=labels,
         )
-    flashes = load(tmp_path, "run{run}.mat", events={}).flashes
+    flashes = load(tmp_path, "run{run}.mat", events={}, overrule=["copy", "gain"]).flashes
     assert flashes["label"].tolist() == [*RUN.labels, *[-1] * 96, *RUN.labels[:24], *[-1] * 24]
     assert flashes["letter"].tolist() == np.repeat(np.arange(8), 24).tolist()
 

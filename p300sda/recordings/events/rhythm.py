@@ -1,0 +1,122 @@
+"""The beat of a series of flashes, and the sequences in which every code flashes once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.recordings.trials import UNKNOWN
+
+_MOST_CODES = 128  # no speller has longer sequences, and the search grows with their square
+_REPEAT_COST = 2.0  # of a code that comes twice in a sequence, where a hole costs 1
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """The arrays have a value for each interval from one flash to the next."""
+
+    beat_s: float
+    beats: Floats
+    slack: Floats  # by how many beats jitter may move the interval
+    is_gap: Booleans  # a flash could have come in it
+    is_long: Booleans  # long enough to be taken for a pause on its own
+
+    @classmethod
+    def of(cls, onsets_s: Floats) -> Self:
+        intervals_s = np.diff(onsets_s)
+        if not (np.isfinite(intervals_s).all() and (intervals_s > 0).any()):
+            intervals_s = np.ones(len(intervals_s))
+        intervals_s = np.where(intervals_s < 0, 1000.0, intervals_s)  # the clock starts again, after a pause
+        usual_s = intervals_s[intervals_s > 0] if len(intervals_s) else np.ones(1)
+        # The beat shows in the short intervals even if most flashes are missing.
+        short_s = np.quantile(usual_s, 0.1, method="lower")
+        single_s = usual_s[(usual_s > 0.7 * short_s) & (usual_s < 1.4 * short_s)]
+        beats = usual_s[~_is_long(usual_s, single_s.mean())] / single_s.mean()
+        is_steady = np.mean(np.abs(beats - np.rint(beats)) < 0.2) >= 0.8
+        beat_s = float(single_s.mean() if is_steady else np.median(usual_s))
+        beats, is_long = intervals_s / beat_s, _is_long(intervals_s, beat_s)
+        slack = np.minimum(0.2 + 2 * single_s.std() / beat_s * np.sqrt(beats), 1) * is_steady
+        return cls(beat_s, beats, slack, beats > 1.5 if is_steady else is_long, is_long)
+
+    def fits(self, steps: Integers | Floats) -> Booleans:
+        """Whether each interval lasts so many beats."""
+        return np.abs(self.beats - steps) < self.slack
+
+
+def _is_long(intervals_s: Floats, beat_s: float) -> Booleans:
+    return intervals_s > max(3.5 * beat_s, beat_s + 0.75)
+
+
+def places_in_sequence(codes: Integers, rhythm: Rhythm) -> Integers | None:
+    """Each flash's place in its sequence, from 0, allowing for lost flashes. None without sequences."""
+    length = len(np.unique(codes))
+    if UNKNOWN in codes or not 2 < length <= _MOST_CODES:
+        return None
+    counted = np.arange(len(codes)) % length
+    if (counted < _since_same_code(codes, np.arange(len(codes)))).all():
+        return counted
+    starts = np.flatnonzero(np.r_[True, rhythm.is_gap])
+    burst = np.cumsum(np.r_[0, rhythm.is_gap])
+    offsets = np.arange(len(codes)) - starts[burst]
+    since = _since_same_code(codes, np.cumsum(np.r_[0, np.where(rhythm.is_gap, np.rint(rhythm.beats), 1)]))
+    # For each burst and each place that it might start at, the codes that would come twice in a sequence
+    repeats = np.column_stack(
+        [np.bincount(burst, (offsets + first) % length >= since) for first in range(length)]
+    )
+    firsts = _likeliest_firsts(repeats, np.diff(starts), rhythm.beats[rhythm.is_gap])
+    places = (firsts[burst] + offsets) % length
+    return places if np.mean(places >= since) < 0.03 else None
+
+
+def _since_same_code(codes: Integers, clock: Integers | Floats) -> Floats:
+    """The beats since each flash's code last flashed. It must exceed the flash's place in its sequence."""
+    order = np.argsort(codes, kind="stable")
+    since = np.full(len(codes), np.inf)
+    since[order[1:]] = np.where(np.diff(codes[order]) == 0, np.diff(clock[order]), np.inf)
+    return since
+
+
+def _likeliest_firsts(repeats: Integers, sizes: Integers, gaps: Floats) -> Integers:
+    """The place at which each burst starts, by Viterbi's search.
+
+    Across a gap the series went on unmarked, or it stood still, or it began anew.
+    """
+    length = repeats.shape[1]
+    places = np.arange(length)
+    costs, earlier = _REPEAT_COST * repeats[0] + (places > 0), []
+    for size, beats, repeated in zip(sizes, gaps, repeats[1:], strict=True):
+        last = (places[:, None] + size - 1) % length
+        step = (places - last) % length
+        miss = np.abs((step - beats + length / 2) % length - length / 2)
+        anew = 2.0 + (last < length - 1) + (places > 0)
+        totals = costs[:, None] + np.minimum(1 + 2 * miss + beats / 20, np.where(step == 1, 2, anew))
+        earlier.append(totals.argmin(axis=0))
+        costs = totals.min(axis=0) + _REPEAT_COST * repeated
+    firsts = [costs.argmin()]
+    for best in reversed(earlier):
+        firsts.append(best[firsts[-1]])
+    return np.array(firsts[::-1])
+
+
+def shown_without_timing(
+    codes: Integers, letters: Integers, shown: Integers, length: int
+) -> tuple[Integers, Integers]:
+    """`shown` with the rejected epochs that only the codes betray, and how many precede each flash."""
+    parts = np.split(np.arange(len(codes)), np.flatnonzero(np.diff(letters)) + 1)
+    counted = np.concatenate([1 + _places_by_repeats(codes[rows], length) for rows in parts])
+    added = np.maximum(counted - shown, 0)
+    return shown + added, np.cumsum(np.maximum(np.diff(added, prepend=0), 0))
+
+
+def _places_by_repeats(codes: Integers, length: int) -> Integers:
+    """How many flashes came before each of a letter's, if a sequence ends where a code comes again."""
+    places, seen, start = np.empty(len(codes), np.int64), set[int](), 0
+    for flash, code in enumerate(codes.tolist()):
+        if code in seen:
+            seen, start = set(), start + length
+        places[flash] = start + len(seen)
+        seen.add(code)
+    # Codes that are drawn at random repeat far more often than the commonest of them accounts for.
+    commonest = np.unique(codes, return_counts=True)[1].max()
+    return places if length > 3 and start // length + 1 <= 1.1 * commonest + 1 else np.arange(len(codes))
