@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from p300sda.errors import InputError
-from p300sda.recordings.drafting.events_guess import text
 from p300sda.recordings.drafting.lines import UNREADABLE, reading_lines
 from p300sda.recordings.drafting.pattern_guess import guess_pattern
+from p300sda.recordings.drafting.yaml_text import text
 from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.listing import MANIFEST_NAME
 from p300sda.recordings.manifest.patterns import fields_in, fill

@@ -1,9 +1,10 @@
 """The lines of a drafted manifest that come from inside the files."""
 
-from collections import Counter, defaultdict
+from dataclasses import replace
 
 from p300sda.errors import InputError
-from p300sda.recordings.drafting.events_guess import guess_events, marker_comments, printable, quoted, text
+from p300sda.recordings.drafting.events_guess import Guess, Source, guess_events, marker_comments
+from p300sda.recordings.drafting.yaml_text import printable, quoted, text
 from p300sda.recordings.epochs.channels import choose_features, with_bids_channels
 from p300sda.recordings.events.flashes import with_conventions
 from p300sda.recordings.events.markers import candidate_sources
@@ -15,30 +16,42 @@ from p300sda.recordings.recording import Recording, first_named
 from p300sda.recordings.subject import Run
 
 _FILES_READ = 4  # of each data set, from different subjects
+_FILES_APART = 1e10  # samples
 UNREADABLE = "# FILL IN: cannot read"
 
 
 def reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[str]:
     """What the first few subjects' files state."""
     first, lines = None, []
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for run in [subject_runs[0] for subject_runs in runs.values()][:_FILES_READ]:
+    found: dict[str, Source] = {}
+    for number, (run, *_) in enumerate(list(runs.values())[:_FILES_READ]):
         try:
             recording = read_recording(run.path, Reading())
             if run.channels_path:
                 recording = with_bids_channels(recording, run.channels_path)
             first = first or recording
+            # The markers' timing is judged in samples, so any rate will do where the file states none.
+            timed = replace(recording, rate_hz=recording.rate_hz or 1000.0)
             events = Events() if run.events_path else with_conventions(Events(), recording)
-            for source, markers in candidate_sources(recording, events, run.events_path):
-                names = (f"{n:g}" if isinstance(n, float) else str(n) for n in markers.names.tolist())
-                found[source].update(name for name in names if name not in ("", "nan"))
+            for name, markers in candidate_sources(timed, events, run.events_path):
+                found.setdefault(name, Source(name)).add(markers, number * _FILES_APART)
         except InputError as error:
             lines.append(f"{UNREADABLE} {printable(f'{run.path.name}: {error}')}")
     if first is None:
         return lines[:1]
-    found = {source: counts for source, counts in found.items() if counts}
-    lines += _signal_lines(first, list(found)) + marker_comments(found)
-    return lines + _events_lines(first, found, list(runs), event_file)
+    sources = [source for source in found.values() if source.counts]
+    lines += _signal_lines(first, [source.name for source in sources]) + marker_comments(sources)
+    if with_conventions(Events(), first).source and not event_file:
+        lines.append("# These are BCI2000's states, so no events are needed: StimulusType gives the labels.")
+        return lines + _speller_lines(first, Guess(["codes"]), list(runs))
+    guess = _with_named_codes(guess_events(sources), first, sources)
+    events_lines = [f"file: {text(event_file)}", *guess.lines] if event_file else guess.lines
+    return [
+        *lines,
+        "events:",
+        *(f"  {line}" for line in events_lines),
+        *_speller_lines(first, guess, list(runs)),
+    ]
 
 
 def _signal_lines(recording: Recording, sources: list[str]) -> list[str]:
@@ -74,35 +87,32 @@ def _epochs_lines(recording: Recording) -> list[str]:
     return lines
 
 
-def _events_lines(
-    recording: Recording, found: dict[str, Counter[str]], subjects: list[str], event_file: str | None
-) -> list[str]:
-    items: list[str] = []
-    if with_conventions(Events(), recording).source and not event_file:
-        lines = ["# These are BCI2000's states, so no events are needed: StimulusType gives the labels."]
-        has_codes = True
-    else:
-        events, items = guess_events(found)
-        codes = first_named(("code", "codes", "stimulus_code", "stim_code"), [*{*recording.series, *found}])
-        if codes and not items and f"source: {text(codes)}" not in events:
-            events.append(f"codes: {text(codes)}  # GUESS: the row, column or item that flashed")
-        has_codes = any(line.startswith("codes") for line in events)
-        events = [f"file: {text(event_file)}", *events] if event_file else events
-        lines = ["events:", *(f"  {line}" for line in events)]
+def _with_named_codes(guess: Guess, recording: Recording, sources: list[Source]) -> Guess:
+    names = [*recording.series, *(source.name for source in sources), *(recording.channels or ())]
+    codes = first_named(("code", "codes", "stimulus_code", "stim_code"), list(set(names)))
+    if not codes or any(line.startswith(("codes", f"source: {text(codes)}")) for line in guess.lines):
+        return guess
+    return replace(guess, lines=[*guess.lines, f"codes: {text(codes)}  # GUESS: the row, column or item lit"])
+
+
+def _speller_lines(recording: Recording, guess: Guess, subjects: list[str]) -> list[str]:
     if recording.speller:
-        lines.append(f"# The files state the speller's {len(recording.speller.items)} items.")
-    elif items:
-        shown = [name.rpartition("/")[2].removeprefix("S ").strip() for name in items]
-        lines += ["speller:", f"  items: {quoted(shown)}  # GUESS: what each code showed"]
+        return [f"# The files state the speller's {len(recording.speller.items)} items."]
+    if guess.items:
+        shown = [name.rpartition("/")[2].removeprefix("S ").strip() for name in guess.items]
+        lines = ["speller:", f"  items: {quoted(shown)}  # GUESS: what each code showed"]
         if len(subjects) > 1:
             lines += ["# If the target differs by subject:", "# subjects:"]
             for name in sorted(subjects, key=natural_key):
                 lines.append(f"#   {text(name)}: {{events: {{target: []}}}}")
-    elif has_codes:
-        lines += [
-            "# To decode letters, give the matrix, which the files do not state:",
-            "# speller:",
-            "#   matrix: [ABCDEF, GHIJKL, MNOPQR, STUVWX, YZ1234, 56789_]",
-            "#   first: rows  # or columns: which have the lower codes",
-        ]
-    return lines
+        return lines
+    if not any(line.startswith("codes") for line in guess.lines):
+        return []
+    # No example is given: a wrong matrix would spell wrong letters as confidently as the right one.
+    return [
+        "# To decode letters, copy the screen, which the files do not state. `p300sda check` then prints the",
+        "# text that the labels spell under it: make sure that this is the text of the session.",
+        "# speller:",
+        "#   matrix: []  # the characters of each row, from the top. For one item in a flash, give items",
+        "#   first:  # rows or columns: which of them have the lower codes",
+    ]

@@ -14,9 +14,12 @@ from p300sda.recordings.recording import Recording, Values, find_name
 from p300sda.settings.wording import listed
 
 _NOT_EEG = re.compile(
-    r"eog|emg|ecg|ekg|exg|gsr|trig|stim|marker|event|status|label|target|flash|time|sample|count|index|unnamed|"
-    r"batter|valid|gyr|accel|photo|diode|quality|imped|packet|annot|"
-    r"(?<![a-z])(aux|[hv]eo|[lr]oc|eye[lr]?|acc|misc|sti|mrk|resp|temp|ppg|eda|erg|cq|class|code|epoch|trial|id)[xyz]?(?![a-z])",
+    r"eog|emg|ecg|ekg|exg|gsr|trig|stim|marker|event|status|label|target|flash|time|sampl|count|index|"
+    r"unnamed|batter|valid|gyr|accel|magnet|quatern|motion|photo|diode|optic|quality|imped|packet|package|"
+    r"annot|interpol|analog|digital|delta|theta|alpha|beta|gamma|power|headband|heart|pulse|rawcq|"
+    r"mellow|concentration|attention|meditation|blink|(?<![a-z])"
+    r"(aux|[hv]eo|[lr]oc|eye[lr]?|acc|mag|mot|misc|sti|trg|mrk|resp|temp|ppg|eda|erg|[ce]q|hsi|pow|rssi|sync|"
+    r"class|code|epoch|trial|id)[xyz]?(?![a-z])",
     re.IGNORECASE,
 )
 _ELECTRODE = re.compile(r"(eeg )?(fp|af|f|fc|ft|c|t|cp|tp|p|po|o|i)(z|[1-9]|10)(-.+)?")
@@ -29,30 +32,47 @@ def is_auxiliary_name(name: str) -> bool:
     return bool(_NOT_EEG.search(name)) and not name.lower().startswith("exg channel")
 
 
+def is_electrode_name(name: str) -> bool:
+    return bool(_ELECTRODE.fullmatch(channel_key(name)))
+
+
 def with_bids_channels(recording: Recording, path: Path) -> Recording:
-    """The recording with the types and the bad channels of a BIDS channels.tsv."""
+    """The recording with the types and the bad channels of a BIDS channels.tsv. "n/a" states nothing."""
     from p300sda.recordings.readers.delimited.tables import read_table
 
-    table, not_eeg = read_table(path), set(recording.not_eeg)
-    for column, is_out in (("type", lambda kind: kind != "eeg"), ("status", lambda status: status == "bad")):
-        if column in table.names and "name" in table.names:
-            rows = zip(table.values("name"), table.values(column), strict=True)
-            not_eeg |= {str(name) for name, value in rows if is_out(str(value).lower())}
-    return replace(recording, not_eeg=not_eeg)
+    try:
+        table = read_table(path)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    if "name" not in table.names:
+        return recording
+    out = np.zeros(table.n_rows, bool)
+    if "type" in table.names and not table.is_empty("type"):
+        out |= ~np.isin(np.char.lower(table.texts("type")), ("eeg", "n/a", ""))
+    if "status" in table.names:
+        out |= np.char.lower(table.texts("status")) == "bad"
+    keys = set(map(channel_key, table.texts("name")[out]))
+    marked = {name for name in recording.names if channel_key(name) in keys}
+    return replace(recording, not_eeg={*recording.not_eeg, *marked})
 
 
 def with_names(recording: Recording, names: Sequence[str]) -> Recording:
     """Name all the channels in the file's order, or just those that are EEG."""
-    old = recording.names
-    eeg = [name for name in old if name not in recording.not_eeg and not is_auxiliary_name(name)]
-    if len(names) not in (len(old), len(eeg)):
+    old = renamed = recording.names
+    if len(names) != len(old):
+        renamed = [name for name in old if name not in recording.not_eeg and not is_auxiliary_name(name)]
+    if len(names) != len(renamed):
+        digital = [old[row] for row in digital_rows(recording)]
+        renamed = [name for name in renamed if name not in digital]
+    if len(names) != len(renamed):
         raise InputError(
-            f'the file has {len(old)} channels, but "channel_names" in the manifest has {len(names)}.'
+            f"the file has {len(old)} channels ({len(renamed)} of them EEG), but "
+            f'"channel_names" in the manifest has {len(names)}.'
         )
-    renamed = old if len(names) == len(old) else eeg
-    if recording.channels and set(map(channel_key, renamed)) == set(map(channel_key, names)):
-        return recording  # the file has these names already, and its own order is the true one
     new = dict(zip(renamed, names, strict=True))
+    if recording.channels and (moved := _moved(renamed, names)):
+        changes = listed([f"{name} is now {new[name]}" for name in moved])
+        recording = recording.noting(f'"channel_names" overrides the file\'s own names: {changes}')
     return replace(
         recording,
         channels=[new.get(name, name) for name in old],
@@ -60,6 +80,23 @@ def with_names(recording: Recording, names: Sequence[str]) -> Recording:
         triggers=[new.get(name, name) for name in recording.triggers],
         positions={new.get(name, name): place for name, place in recording.positions.items()},
     )
+
+
+def require_one_order(stated: Sequence[Sequence[str] | None], names: Sequence[str]) -> None:
+    """`names` go by position, which is wrong for some run unless the runs state their channels alike."""
+    keys = set(map(channel_key, names))
+    orders = {tuple(name for name in map(channel_key, own or names) if name in keys) for own in stated}
+    if len({order for order in orders if len(order) == len(keys)}) > 1:
+        raise InputError(
+            'the files hold the channels in different orders, so "channel_names" in the manifest, which goes '
+            "by position, would mix them up. Remove it, and they are matched by their own names."
+        )
+
+
+def _moved(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The old names that another channel now bears."""
+    keys = [channel_key(name) for name in new]
+    return [name for name, key in zip(old, keys, strict=True) if key != channel_key(name) in keys]
 
 
 def rows_of(wanted: Sequence[str], names: list[str], key: str) -> list[int]:
@@ -108,7 +145,11 @@ def choose_features(
 
 
 def digital_rows(recording: Recording) -> list[int]:
-    """Triggers hold a few levels, and clocks and counters rise in equal steps. A flat channel is neither."""
+    """Channels that behave as no EEG does. A flat channel is not among them.
+
+    Triggers hold a few levels, clocks and counters rise, and band powers and motion, which come at a lower
+    rate, hold each value for several samples.
+    """
     signal = recording.signal
     if recording.is_epoched:
         probed = signal[:: max(1, signal[:, 0].size // _PROBES) | 1].swapaxes(0, 1)
@@ -118,12 +159,23 @@ def digital_rows(recording: Recording) -> list[int]:
         first, second = signal[:, :-1:stride], signal[:, 1::stride]
     n_rising, n_level, n_falling = (np.count_nonzero(test(second, first), axis=1) for test in _COMPARISONS)
     rising, level = n_rising > 20 * (n_level + n_falling + 1), n_level > n_rising + n_falling + 16
+    has_faster = (n_falling > n_level).any() and not recording.is_epoched
     return [
         row
         for row in np.flatnonzero(rising | level).tolist()
-        if not _ELECTRODE.fullmatch(channel_key(recording.names[row]))
-        and (rising[row] or _is_stepwise(first[row], signal[..., row, :]))
+        if not is_electrode_name(recording.names[row])
+        and (
+            rising[row]
+            or _is_stepwise(first[row], signal[..., row, :])
+            or (has_faster and _is_held(signal[row]))
+        )
     ]
+
+
+def _is_held(values: Values) -> bool:
+    """Its changes come singly. Those of a railed electrode come in runs."""
+    changes = np.diff(values[np.isfinite(values)]) != 0
+    return bool(np.count_nonzero(changes[1:] & changes[:-1]) < 0.1 * np.count_nonzero(changes))
 
 
 def _is_stepwise(probes: Values, values: Values) -> bool:

@@ -9,20 +9,20 @@ from p300sda.errors import InputError
 from p300sda.recordings.recording import Recording
 
 _WINDOW = 256  # samples over which the jitter of the stamps evens out
+_SHORTEST_BURST = 4  # samples. Shorter ones count as jitter
 _SLOWEST_HZ, _FASTEST_HZ = 20.0, 20_000.0  # 1000 times apart, so s and ms cannot be confused
 
 
-def apply_stamps(recording: Recording, stamps: Floats, nominal_hz: float | None, in_ms: bool = False) -> None:
-    vars(recording).update(vars(with_stamps(recording, stamps, nominal_hz, in_ms)))
-
-
 def with_stamps(
-    recording: Recording, stamps: Floats, nominal_hz: float | None, in_ms: bool = False
+    recording: Recording, stamps: Floats, nominal_hz: float | None, unit_s: float | None = None
 ) -> Recording:
-    """The recording with the rate, breaks and clock that one time stamp for each sample gives."""
+    """The recording with the rate, breaks and clock that one time stamp for each sample gives.
+
+    `unit_s` is the stamps' unit in seconds, where the file states it.
+    """
     if len(stamps) != recording.signal.shape[1] or len(stamps) < 2 or not np.isfinite(stamps).all():
         raise InputError('the time stamps are not one number for each sample. Check "time" in the manifest.')
-    step, jitter = _step_and_jitter(stamps)
+    stamps, step, jitter = _without_bursts(stamps) or (stamps, *_step_and_jitter(stamps))
     if step <= 0:
         raise InputError(
             "the time stamps do not advance: a spreadsheet may have rounded them. Export the file again, or "
@@ -32,7 +32,7 @@ def with_stamps(
     smooth = np.concatenate([_without_jitter(stretch, step) for stretch in np.split(stamps, breaks)])
     step = np.delete(np.diff(smooth), breaks - 1).mean()
     nominal_hz = nominal_hz or recording.rate_hz
-    seconds = 1e-3 if in_ms and step > 0 else _seconds_in_unit(step, nominal_hz)
+    seconds = unit_s if unit_s and step > 0 else _seconds_in_unit(step, nominal_hz)
     recording = replace(recording, rate_hz=nominal_hz, breaks=[*recording.breaks, *breaks.tolist()])
     if seconds is None:  # a counter of samples
         return recording
@@ -65,6 +65,33 @@ def _seconds_in_unit(step: float, nominal_hz: float | None) -> float | None:
         if step > 0 and _SLOWEST_HZ <= 1 / (step * unit) < _FASTEST_HZ:
             return unit
     raise InputError(f'time stamps {step:g} apart give no plausible rate. Check "time" in the manifest.')
+
+
+def _without_bursts(stamps: Floats) -> tuple[Floats, float, float] | None:
+    """Where samples were stamped as they arrived, several at once: evened stamps, their step and jitter.
+
+    The last sample of a burst has waited least, so the others are dated back from it.
+    """
+    steps, lag = np.diff(stamps), min(8 * _WINDOW, len(stamps) // 4 or 1)
+    rough = np.median(stamps[lag : 400 * _WINDOW + lag] - stamps[:-lag][: 400 * _WINDOW]) / lag
+    median = np.median(steps[: 400 * _WINDOW])
+    if rough <= 0 or median > 0.5 * rough:
+        return None
+    ends = np.flatnonzero(np.abs(steps) > 2 * rough)
+    # Evenly stamped stretches with pauses between them, such as epochs laid end to end, are no bursts.
+    is_even = median > 0.05 * rough and np.mean(np.abs(steps - median) < 0.5 * median) > 0.98
+    if is_even or len(ends) < 8 or np.median(np.diff(ends)) < _SHORTEST_BURST:
+        return None
+    sizes, waits = np.diff(ends), np.diff(stamps[ends])
+    step = np.median(waits / sizes)
+    for _ in range(2):  # the second round starts from a step that uneven bursts no longer bias
+        misses = np.abs(waits - step * sizes)
+        jitter = 1.6 * np.quantile(misses, 0.9, method="lower")  # as the 99th percentile, but for dropouts
+        usual = misses <= 2 * jitter
+        step = waits[usual].sum() / sizes[usual].sum()
+    # The file may end within a burst, so what follows the last whole one is dated on from that.
+    last = np.repeat(np.r_[ends, ends[-1]], np.diff(np.r_[-1, ends, len(stamps) - 1]))
+    return stamps[last] - step * (last - np.arange(len(stamps))), float(step), float(jitter)
 
 
 def _step_and_jitter(stamps: Floats) -> tuple[float, float]:

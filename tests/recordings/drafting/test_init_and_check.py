@@ -38,6 +38,25 @@ RUN = simulated()
         (["anna_run1.edf", "p2_run1.edf"], "{subject}_run{run}.edf"),
         (["AB001/ABS001R01.dat", "AB002/ABS002R01.dat"], "**/{subject}S{session}R{run}.dat"),
         (["anna/first try.edf", "bob/x/2020-01-01.edf"], "{subject}/**/*.edf"),
+        (["OpenBCI-RAW-2021-03-04_12-30-00.txt", "OpenBCI-RAW-2021-03-05_09-01-59.txt"], "OpenBCI-RAW-*.txt"),
+        (["mindMonitor_2020-01-01--12-00-00.csv"], "mindMonitor_*.csv"),
+        (["20180213122712_P01.easy", "20180214093000_P02.easy"], "*_{subject}.easy"),
+        (["anna/rec-[2020.01.01-12.00.00].ov", "bob/rec-[2020.01.02-13.10.05].ov"], "{subject}/rec-[*].ov"),
+        (["S1_04.03.21.edf", "S1_05.03.21.edf", "S2_05.03.21.edf"], "{subject}_*.edf"),
+        (
+            ["a/2020-01-01/run1.csv", "a/2020-01-08/run1.csv", "b/2020-01-08/run2.csv"],
+            "{subject}/{session}/run{run}.csv",
+        ),
+        (["sub-1_ses-20200101.edf", "sub-1_ses-20200108.edf"], "sub-{subject}_ses-{session}.edf"),
+        (["10234567.edf", "10234568.edf"], "{subject}.edf"),
+        (["2020-01-01.edf", "2020-01-02.edf"], "*.edf"),
+        (
+            [
+                "u1_RSVP_Mon_06_Jan_2020_12hr00min00sec_-0700/raw.csv",
+                "u2_RSVP_Tue_07_Jan_2020_09hr10min05sec_-0700/raw.csv",
+            ],
+            "{subject}_RSVP_*/raw.csv",
+        ),
     ],
 )
 def test_patterns_are_guessed_from_names(paths, pattern):
@@ -79,14 +98,16 @@ def test_responses_among_the_markers_are_not_guessed_to_be_flashes(tmp_path):
     raw.annotations.append(RUN.onsets[RUN.labels == 1] / 256 + 0.4, 0, "9")
     save_fif(tmp_path / "s.fif", raw)
     draft = draft_manifest(tmp_path)
-    assert "nontarget: []  # FILL IN" in draft
+    assert "target: [2]  # GUESS" in draft
+    assert "nontarget: [1]" in draft
     assert "codes:" not in draft
 
 
 def test_a_bids_folder_is_recognised(tmp_path):
     write_bids(tmp_path / "study")
     subjects = load_manifest(write_manifest(tmp_path / "study", tmp_path / "elsewhere.yaml")).subjects()
-    assert [load_trials(subject).flashes["label"].sum() for subject in subjects] == [16, 8]
+    assert [len(subject.runs) for subject in subjects] == [2, 1]
+    assert_is_the_simulated(load_trials(subjects[1]), atol=1e-3)
 
 
 def test_what_the_files_cannot_answer_is_asked_for_and_nothing_is_overwritten(tmp_path):

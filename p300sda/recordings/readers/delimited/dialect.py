@@ -13,6 +13,8 @@ _NUMBER = re.compile(r"[-+\u2212]?(?=[.,]?[0-9])[0-9.,]{1,60}([eE][-+]?[0-9]+)?"
 _EMPTY = re.compile(r"|-?nan|n/?a|#n/a|null|none|-?inf", re.IGNORECASE)
 UNIT = r"[u\u00b5\u03bc\ufffdm]?V|microvolts?|m?s|sec|seconds|samples?"
 _UNIT_CELL = re.compile(rf"[(\[]?({UNIT}|-|units?|a\.u\.|)[)\]]?", re.IGNORECASE)
+_NAMES_IN_A_CELL = re.compile(r"\b(?:labels|channels|columns) ?[:=]([^,;]+)", re.IGNORECASE)
+_SETTING = re.compile(r"[a-z ]+:.", re.IGNORECASE)  # "sampling rate:128"
 COMMENT_MARKS = ("#", "%", "//")
 _CELLS_TO_JUDGE_BY = 600
 
@@ -31,8 +33,8 @@ class Dialect:
     fewest_cells: int  # in a row of data
 
 
-def find_dialect(lines: list[str]) -> Dialect:
-    separator = _separator(lines)
+def find_dialect(lines: list[str], separator: str | None = None) -> Dialect:
+    separator = separator or find_separator(lines)
     rows = [split(line, separator) for line in lines]
     content = [number for number, row in enumerate(rows) if any(row) and not row[0].startswith(COMMENT_MARKS)]
     if not content:
@@ -60,25 +62,31 @@ def find_dialect(lines: list[str]) -> Dialect:
             header_line, first_line = first_line, first_line + 1
     else:
         header_line = max(content, key=lambda number: _filled(rows[number]) >= usual)
-    header = None
-    if header_line is not None:
+    header = _names_in_a_cell(lines[:first_line], len(columns)) if numeric else None
+    if header and (
+        header_line is None or len(rows[header_line]) != len(columns) or ":" in rows[header_line][-1]
+    ):
+        header_line = None
+    elif header_line is not None:
         header = rows[header_line]
         header = header[1:] if separator == " " and header[0] in COMMENT_MARKS else header
         header = [header[0].lstrip("#%/ "), *header[1:]]
         first_line = header_line + 1
         while first_line < len(rows) and all(map(_UNIT_CELL.fullmatch, rows[first_line])):
             first_line += 1
-        if any(any(row[len(header) :]) for row in body):
-            raise InputError(
-                f"its rows have up to {len(columns)} cells, but the header on line {header_line + 1} names "
-                f"{len(header)}. Name every column, and do not use the comma both as separator and as "
-                "decimal mark."
-            )
+        for number in content:
+            if number >= first_line and any(rows[number][len(header) :]):
+                raise InputError(too_many_cells(number + 1, len(rows[number]), len(header), separator))
     decimal, thousands = _number_marks([cell for number in numeric for cell in columns[number]], separator)
     width = max(len(header or ()), *(len(rows[number]) for number in content if number >= first_line), 1)
     fewest = min(map(len, body[:-1] or body))
     titles = lines[: header_line or first_line]
     return Dialect(separator, decimal, thousands, header, titles, first_line, width, fewest)
+
+
+def too_many_cells(line: int, cells: int, named: int, separator: str) -> str:
+    commas = ", and do not use the comma both as separator and as decimal mark" * (separator == ",")
+    return f"line {line} has {cells} cells for {named} columns. Name every column in the header{commas}."
 
 
 def split(line: str, separator: str) -> Row:
@@ -89,13 +97,14 @@ def split(line: str, separator: str) -> Row:
     return [cell.strip() for cell in cells]
 
 
-def _separator(lines: list[str]) -> str:
+def find_separator(lines: list[str]) -> str:
     content = [line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT_MARKS)]
     body = content[len(content) // 2 :][-20:]
     for separator in _SEPARATORS:
         if 2 * sum(len(split(line, separator)) > 1 for line in body) > len(body):
             # Blanks separate numbers. Between words they may be part of a name.
-            if separator == " " and not any(_NUMBER.fullmatch(cell) for cell in body[-1].split()[:1]):
+            cells = tuple(body[-1].split())
+            if separator == " " and not (_is_numeric(cells[:1]) or _is_numeric(cells[:20])):
                 break
             # "1,5 2,5" is two numbers.
             if separator == "," and all(
@@ -104,6 +113,12 @@ def _separator(lines: list[str]) -> str:
                 continue
             return separator
     return ","
+
+
+def _names_in_a_cell(titles: list[str], width: int) -> Row | None:
+    """A title may list the columns, as Emotiv's "labels:COUNTER AF3 F7" does."""
+    lists = (names.split() for names in _NAMES_IN_A_CELL.findall(",".join(titles)))
+    return next((names for names in lists if len(names) == width > 1), None)
 
 
 def _filled(row: Row) -> int:
@@ -118,7 +133,8 @@ def _is_title(row: Row, usual: int) -> bool:
 def _words(row: Row) -> tuple[int, int]:
     """How like a header a row is."""
     words = sum(not _NUMBER.fullmatch(cell) for cell in row if cell)
-    return (_filled(row), words) if words else (0, 0)
+    settings = sum(bool(_SETTING.match(cell)) for cell in row)
+    return (_filled(row) - settings * (2 * settings > len(row)), words) if words else (0, 0)
 
 
 def _is_numeric(cells: tuple[str, ...]) -> bool:

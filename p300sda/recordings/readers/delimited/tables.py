@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,11 +13,19 @@ import pandas as pd
 from p300sda import limits
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
-from p300sda.recordings.readers.delimited.dialect import COMMENT_MARKS, Dialect, find_dialect, split
+from p300sda.recordings.readers.delimited.dialect import (
+    COMMENT_MARKS,
+    Dialect,
+    find_dialect,
+    split,
+    too_many_cells,
+)
 from p300sda.recordings.recording import Values
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 160
 _CHUNK_CELLS = 500_000
+_CELLS_TO_JUDGE_BY = 1000
+_FILLER = re.compile(r"|other|not used|unused|reserved", re.IGNORECASE)  # headings that name nothing
 _ONLY_NUMBERS = re.compile(rb"[-+.,;|eE0-9\s]+")
 
 
@@ -26,6 +34,7 @@ class Table:
     dialect: Dialect
     frame: pd.DataFrame  # indexed by line, from 0 at the first line of data
     restarts: list[int]  # the rows before which the header stood again
+    is_turned: bool = False  # each column was a row of the file
 
     @property
     def names(self) -> list[str]:
@@ -40,8 +49,11 @@ class Table:
 
     def share_of_numbers(self, name: str) -> float:
         """Among the cells that are not empty."""
-        column = self.frame[name]
-        return 1.0 if column.dtype.kind in "iuf" else float(self._parsed(column.dropna()).notna().mean())
+        if self.frame[name].dtype.kind in "iuf":
+            return 1.0
+        cells = self.frame[name].dropna()
+        share = self._parsed(cells.iloc[:: len(cells) // _CELLS_TO_JUDGE_BY + 1]).notna().mean()
+        return float(self._parsed(cells).notna().mean() if share > 0.25 else share)
 
     def numbers(self, name: str, complete: bool = False) -> Floats:
         """Empty cells are NaN, unless the column must be `complete`."""
@@ -53,17 +65,18 @@ class Table:
         if wrong.any():
             row = wrong.idxmax()
             cell = "nothing" if pd.isna(column[row]) else f'"{str(column[row])[:40]}"'
-            raise InputError(
-                f'line {self.dialect.first_line + row + 1} has {cell} in the column "{name}", not a number.'
-            )
+            place, series = ("cell", "row") if self.is_turned else ("line", "column")
+            number = self.dialect.first_line + row + 1
+            raise InputError(f'{place} {number} has {cell} in the {series} "{name}", not a number.')
         return numbers.to_numpy(float)
 
     def values(self, name: str) -> Values:
         """Numbers, or text with "" for an empty cell."""
         column = self.frame[name]
-        if column.dtype.kind in "iuf":
-            return column.to_numpy()
-        index, distinct = pd.factorize(column)
+        return column.to_numpy() if column.dtype.kind in "iuf" else self.texts(name)
+
+    def texts(self, name: str) -> Values:
+        index, distinct = pd.factorize(self.frame[name])
         texts = self._text(pd.Series(distinct, dtype=object)).str.slice(0, 200)
         return np.array([*texts, ""], dtype=str)[index]
 
@@ -84,11 +97,15 @@ class Table:
         return pd.concat([column[~is_text].astype(float), pd.to_numeric(text, errors="coerce")]).sort_index()
 
 
+def require_text(head: bytes) -> None:
+    if b"\0" in head:
+        raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
+
+
 def read_table(path: Path) -> Table:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if b"\0" in head:
-            raise InputError('it is not UTF-8 text (it may be UTF-16 or a workbook). Save it as "CSV UTF-8".')
+        require_text(head)
         lines = head.splitlines(keepends=True)[: -1 if len(head) == _HEAD_BYTES else None][:_HEAD_LINES]
         dialect = find_dialect([line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines])
         limits.require_signal(dialect.width, path.stat().st_size * len(lines) // sum(map(len, lines)))
@@ -99,8 +116,13 @@ def read_table(path: Path) -> Table:
     frame, restarts = _rows_of_data(frame, dialect)
     if frame.empty:
         raise InputError("it has a header but no rows.")
-    table = Table(dialect, frame, restarts)
-    header = [*(dialect.header or ()), *[""] * dialect.width]
+    return named(Table(dialect, frame, restarts))
+
+
+def named(table: Table) -> Table:
+    """A table of numbered columns under its header's names, less those with neither name nor content."""
+    dialect, frame = table.dialect, table.frame
+    header = ["" if _FILLER.fullmatch(name) else name for name in dialect.header or ()] + [""] * dialect.width
     names = {
         column: header[column] for column in frame.columns if header[column] or not table.is_empty(column)
     }
@@ -108,7 +130,7 @@ def read_table(path: Path) -> Table:
     distinct = [name or nameless.format(number) for number, name in enumerate(names.values(), 1)]
     if repeated := [name for name, count in Counter(distinct).items() if count > 1]:
         raise InputError(f'two columns are named "{repeated[0]}". Rename one.')
-    return Table(dialect, frame[list(names)].set_axis(distinct, axis=1), restarts)
+    return replace(table, frame=frame[list(names)].set_axis(distinct, axis=1))
 
 
 def _read_numbers(path: Path, lines: list[bytes], dialect: Dialect) -> pd.DataFrame | None:
@@ -143,7 +165,11 @@ def _read_cells(file: BinaryIO, dialect: Dialect) -> pd.DataFrame:
             return pd.concat(list(chunks))
     except ValueError as error:
         cause = str(error).split("error: ")[-1].strip()
-        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + dialect.first_line), cause)
+        if counts := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", cause):
+            width, line, cells = map(int, counts.groups())
+            raise InputError(
+                too_many_cells(line + dialect.first_line, cells, width, dialect.separator)
+            ) from None
         raise InputError(f"its rows are not one table ({cause}).") from None
 
 

@@ -1,0 +1,45 @@
+"""An event file whose clock is not the amplifier's."""
+
+import re
+
+import numpy as np
+import pytest
+
+from p300sda.errors import InputError
+from p300sda.recordings.events.drift import require_no_drift
+from p300sda.recordings.recording import Recording
+from p300sda.recordings.simulation import simulate_run
+
+RUN = simulate_run("DRIFT", channels=8, sequences=15, subject=(1,))
+ROWS = list(range(8))
+ONSETS = RUN.onsets + np.random.default_rng(0).uniform(-0.5, 0.5, len(RUN.onsets))
+
+
+@pytest.mark.parametrize("ratio", [0.997, 1.0015])
+def test_a_drift_is_refused_with_the_ratio_that_mends_it(ratio):
+    with pytest.raises(InputError, match="clock_ratio") as caught:
+        require_no_drift(Recording(RUN.signal, 256), ROWS, ONSETS * ratio, RUN.labels)
+    found = float(re.search(r"clock_ratio: ([\d.]+)", str(caught.value))[1])
+    assert abs(found - ratio) * ONSETS[-1] / 256 < 0.05  # seconds, at the last flash
+
+
+def test_right_onsets_pass_as_do_a_lag_no_response_and_mains_hum():
+    time_s = np.arange(RUN.signal.shape[1]) / 256
+    hum = 300 * np.sin(2 * np.pi * 48.1 * time_s)  # 0.2% from the flashes' ninth harmonic
+    for signal, onsets in (
+        (RUN.signal, ONSETS),
+        (RUN.signal, ONSETS + 30),
+        (RUN.signal + hum, ONSETS),
+        (RUN.signal, ONSETS * 0.96),
+        (0 * RUN.signal, ONSETS),
+        (RUN.signal, ONSETS[:3]),
+    ):
+        assert require_no_drift(Recording(signal, 256), ROWS, onsets, RUN.labels[: len(onsets)]) is None
+
+
+def test_times_cannot_be_placed_after_lost_samples_of_unknown_length():
+    counter = np.arange(RUN.signal.shape[1]) % 256
+    signal = np.delete(np.vstack([RUN.signal, counter]), np.s_[9000:9300], axis=1)
+    recording = Recording(signal, 256, [*RUN.channels, "Counter"])
+    with pytest.raises(InputError, match="samples were lost"):
+        require_no_drift(recording, ROWS, ONSETS, RUN.labels)
