@@ -5,8 +5,11 @@ from .loading.checking import SubjectCheck as SubjectCheck
 from .loading.checking import check_subject as check_subject
 from .loading.subjects import load_trials as load_trials
 from .loading.subjects import load_variants as load_variants
+from .manifest.in_memory import subjects_in_memory as subjects_in_memory
 from .manifest.listing import Manifest as Manifest
 from .manifest.listing import load_manifest as load_manifest
+from .recording import Markers as Markers
+from .recording import Recording as Recording
 from .simulation import simulate_dataset as simulate_dataset
 from .subject import Subject as Subject
 from .subject import subject_from_files as subject_from_files

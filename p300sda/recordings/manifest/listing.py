@@ -1,30 +1,58 @@
 """From a manifest to its subjects and their files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from p300sda.errors import InputError
 from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.download import fetch
+from p300sda.recordings.manifest.groups import groups_of
 from p300sda.recordings.manifest.patterns import fields_in, fill, find_files
+from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
 from p300sda.recordings.names import natural_key
-from p300sda.recordings.subject import Run, Subject, events_path
+from p300sda.recordings.readers import Readers, moabb, require_known
+from p300sda.recordings.readers.companions import later_parts
+from p300sda.recordings.subject import Run, Subject, event_files, events_path
 from p300sda.settings.validation import load_settings, validate_settings
 from p300sda.settings.wording import listed, nearest_hint
 
 MANIFEST_NAME = "data_manifest.yaml"
 
 
-def load_manifest(path: Path | str | None = None, data_dir: Path | str | None = None) -> "Manifest":
-    """Read and validate a manifest, the project's own if `path` is None.
+def load_manifest(
+    path: Path | str | None = None, data_dir: Path | str | None = None, readers: Readers | None = None
+) -> "Manifest":
+    """Read and validate a manifest. No recording is read yet, and no code is run.
 
-    Files are looked for in `data_dir`, which is only read. Without it they are beside the manifest, or in the
-    user's cache for the project's own, and are downloaded there where the manifest says how.
+    Parameters
+    ----------
+    path : path, optional
+        The manifest, or the folder that holds it as ``data_manifest.yaml``. By default, the project's own.
+    data_dir : path, optional
+        Where the files are. It is only read. By default they are beside the manifest, or in the user's cache
+        for the project's own, and are downloaded there where the manifest says how.
+    readers : dict, optional
+        A function for each format of your own. It gets a file's path, and returns an ``mne.Raw``,
+        ``mne.Epochs`` or `Recording`, or a list of them. It reads the files whose ``format`` in the manifest,
+        or whose ending, is its name.
+
+    Returns
+    -------
+    Manifest
+        Its ``subjects()`` lists them.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import load_manifest
+    >>> [subject.name for subject in load_manifest("lab").subjects()]
+    ['sim01', 'sim02']
     """
+    for name, reader in (readers or {}).items():
+        if not (isinstance(name, str) and callable(reader)):
+            raise InputError(f"a reader is a function under a format's name, not {name!r}: {reader!r:.60}.")
     if path is None:
         shipped = (folder / MANIFEST_NAME for folder in Path(__file__).parents[2:4])  # installed, or a clone
         file = next(filter(Path.is_file, shipped))
@@ -43,21 +71,67 @@ def load_manifest(path: Path | str | None = None, data_dir: Path | str | None = 
         folder = pooch.os_cache("p300sda")
     else:
         folder = file.parent
-    return Manifest(file, folder.absolute(), content.datasets, content.default_dataset, data_dir is None)
+    return Manifest(
+        file, folder.absolute(), content.datasets, content.default_dataset, data_dir is None, readers or {}
+    )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Manifest:
+    """A validated manifest, as `load_manifest` returns it.
+
+    Attributes
+    ----------
+    path : Path
+        Its file.
+    data_dir : Path
+        The folder that its patterns start from.
+    datasets : dict
+        Each data set's keys, by name.
+    default_dataset : str or None
+        The one to use when none is named.
+    may_download : bool
+        Whether absent files may be fetched into `data_dir`.
+    readers : dict
+        Functions that read a lab's own formats.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import load_manifest
+    >>> load_manifest("lab")
+    Manifest(data_manifest.yaml: simulated)
+    """
+
     path: Path
     data_dir: Path
     datasets: dict[str, Dataset]
     default_dataset: str | None
     may_download: bool
+    readers: Readers = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Manifest({self.path.name}: {listed(list(self.datasets))})"
 
     def subjects(self, dataset: str | None = None, only: list[str] | None = None) -> list[Subject]:
-        """The subjects of one data set (or of the default one, or of all), downloaded if that is due.
+        """List the subjects with their files, and download those that are due.
 
-        A subject whose files are missing is listed too, and fails when it is loaded.
+        Parameters
+        ----------
+        dataset : str, optional
+            The data set. By default the manifest's default one, or else all.
+        only : list of str, optional
+            The names of the subjects wanted.
+
+        Returns
+        -------
+        list of Subject
+            In natural order. One whose files are missing is listed too, and fails when it is loaded.
+
+        Examples
+        --------
+        >>> from p300sda.recordings import load_manifest
+        >>> load_manifest("lab").subjects(only=["sim02"])
+        [Subject(simulated, sim02: 1 recording)]
         """
         dataset = dataset or self.default_dataset
         if dataset is not None and dataset not in self.datasets:
@@ -72,13 +146,17 @@ class Manifest:
         subjects = []
         for name, by_subject in runs.items():
             usual = _usual_runs(list(filter(None, by_subject.values())))
+            groups = self._groups(name, by_subject)
             for subject in sorted(by_subject, key=natural_key):
                 if not only or subject in only:
-                    subjects.append(self._subject(name, subject, by_subject[subject], usual))
+                    listing = self._subject(name, subject, by_subject[subject], usual)
+                    subjects.append(replace(listing, group=groups.get(subject)))
         return subjects
 
     def _runs(self, name: str, only: list[str] | None) -> dict[str, list[Run]]:
         dataset = self.datasets[name]
+        for entry in (dataset, *dataset.subjects.values()):
+            require_known(entry.format, self.readers)
         pinned = self._pinned[name]
         if dataset.download and self.may_download:
             due = [
@@ -87,11 +165,10 @@ class Manifest:
             fetch(dataset.download, due, self.data_dir, name)
         runs: dict[str, list[Run]]
         if dataset.moabb:
-            from p300sda.recordings.readers import moabb
-
             runs = {subject: [] for subject in moabb.subject_names(dataset.moabb)}
         elif dataset.bids:
-            runs = bids.find_runs(self.data_dir / dataset.bids.folder.replace("\\", "/"), dataset.bids.task)
+            tasks = dataset.bids.task or ("*",) * (dataset.conditions == "task")
+            runs = bids.find_runs(self._root(dataset), tasks, dataset.bids.acq)
         else:
             runs = self._matching_runs(name)
         if not runs and not (only and pinned and self.may_download):
@@ -103,6 +180,27 @@ class Manifest:
         if not runs:
             raise InputError(f'data set {name}: "exclude_subjects" leaves no subject.')
         return runs
+
+    def _root(self, dataset: Dataset) -> Path:
+        return self.data_dir / (dataset.bids.folder.replace("\\", "/") if dataset.bids else ".")
+
+    def _groups(self, name: str, runs: dict[str, list[Run]]) -> dict[str, str]:
+        dataset = self.datasets[name]
+        if dataset.groups:
+            return groups_of([*runs, *dataset.exclude_subjects], dataset.groups, self._root(dataset))
+        groups: dict[str, str] = {}
+        spelling: dict[str, str] = {}
+        for subject, own in runs.items():
+            found = sorted({spelling.setdefault(run.group.casefold(), run.group) for run in own if run.group})
+            if len(found) > 1:
+                raise InputError(
+                    f"subject {subject} has files in the groups {listed(found)}. If these are different "
+                    "people, "
+                    'their names must differ. If not, write {condition} in "files".'
+                )
+            if found:
+                groups[subject] = found[0]
+        return groups
 
     @cached_property
     def _pinned(self) -> dict[str, dict[str | None, list[str]]]:
@@ -128,40 +226,74 @@ class Manifest:
         for subject, files in found.items():
             entry = SubjectEntry.model_validate(dataset.entry_for(subject))
             runs[subject] = [self._run(path, fields, entry) for path, fields in files.items()]
-        # A pattern such as "{subject}.csv" also fits the event files beside the recordings.
-        side_files = {run.events_path for each in runs.values() for run in each}
+        # A pattern such as "{subject}.csv" also fits event files, and the later parts of a split file.
+        every = [run for each in runs.values() for run in each]
+        side_files = {path for run in every for path in event_files(run)} | later_parts(
+            run.path for run in every
+        )
         runs = {
             subject: [run for run in each if run.path not in side_files] for subject, each in runs.items()
         }
-        return {subject: each for subject, each in runs.items() if each}
+        spelling = {run.condition.casefold(): run.condition for run in reversed(every) if run.condition}
+        return {
+            subject: [replace(run, condition=spelling.get((run.condition or "").casefold())) for run in each]
+            for subject, each in runs.items()
+            if each
+        }
 
     def _run(self, path: Path, fields: dict[str, str], entry: SubjectEntry) -> Run:
-        events = events_path(entry, path, self.data_dir, fields)
-        return Run(path, fields.get("session", "1"), fields.get("run", "1"), events)
+        return Run(
+            path,
+            fields.get("session", "1"),
+            fields.get("run", "1"),
+            events_path(entry, path, self.data_dir, fields),
+            condition=fields.get("condition"),
+            group=fields.get("group"),
+            aliases=(fields["run"],) if "run" in fields else (),
+        )
 
     def _subject(self, name: str, subject: str, runs: list[Run], usual: list[str]) -> Subject:
         dataset = self.datasets[name]
-        entry = SubjectEntry.model_validate(dataset.entry_for(subject))
-        runs = sorted(runs, key=lambda run: list(map(natural_key, (run.session, run.run, str(run.path)))))
-        listing = Subject(name, subject, (), entry, dataset.credit or "", dataset.simulated, dataset.moabb)
+        keys = dataset.entry_for(subject)
         if dataset.moabb:
-            return _from_moabb(listing, dataset.moabb)
-        problem, notes = None, []
-        if entry.runs:
-            if absent := _absent(entry.runs, runs):
-                problem = f'no file for run {absent}. Restore it, or change "runs" in the manifest.'
-            runs = [run for run in runs if any(map(run.is_named, entry.runs))]
-        elif dataset.download:
-            folder, pinned = self.data_dir / dataset.download.folder, self._pinned[name].get(subject, [])
-            if lost := [file for file in pinned if not (folder / file).exists()]:
-                problem = (
+            keys["events"] = moabb.EVENTS | keys.get("events", {})
+        entry = SubjectEntry.model_validate(keys)
+        listing = Subject(
+            name,
+            subject,
+            tuple(runs),
+            entry,
+            dataset.credit or "",
+            dataset.simulated,
+            dataset.moabb,
+            readers=self.readers,
+        )
+        if not entry.runs and (lacking := absent(usual, runs)):
+            listing = replace(
+                listing, notes=(f"no file for session/run {lacking}, which most subjects have",)
+            )
+        try:
+            return listing if dataset.moabb else replace(listing, runs=self._chosen(listing))
+        except InputError as error:
+            return replace(listing, unreadable=str(error))
+
+    def _chosen(self, subject: Subject) -> tuple[Run, ...]:
+        dataset, entry = self.datasets[subject.dataset], subject.entry
+        if not subject.runs:
+            wanted = (
+                f'fits {listed(entry.files)}. Check "files"' if entry.files else 'is theirs. Check "subjects"'
+            )
+            raise InputError(f"no file in {self.data_dir} {wanted} in the manifest.")
+        if dataset.download and not entry.runs:
+            folder, pinned = self.data_dir / dataset.download.folder, self._pinned[subject.dataset]
+            if lost := [file for file in pinned.get(subject.name, []) if not (folder / file).exists()]:
+                raise InputError(
                     f'{listed(lost)} is missing from {folder}. Restore it, or set "runs" in the manifest.'
                 )
-        if not runs:
-            problem = f'no file in {self.data_dir} fits {listed(entry.files)}. Check "files" in the manifest.'
-        if not entry.runs and (absent := _absent(usual, runs)):
-            notes.append(f"no file for session/run {absent}, which most subjects have")
-        return replace(listing, runs=_distinctly_named(runs), notes=tuple(notes), unreadable=problem)
+        runs = chosen_files(distinctly_named(subject.runs, entry), entry, self.readers)
+        if dataset.bids:
+            bids.require_one_version(runs, dataset.bids, entry.conditions)
+        return tuple(runs)
 
     def _nothing_found(self, name: str) -> str:
         dataset = self.datasets[name]
@@ -174,38 +306,9 @@ class Manifest:
         return f"data set {name}: {self.data_dir} has no {wanted}. {advice.strip()}"
 
 
-def _from_moabb(subject: Subject, name: str) -> Subject:
-    from p300sda.recordings.readers import moabb
-
-    entry = subject.entry.model_dump(exclude_unset=True)
-    entry["events"] = moabb.EVENTS | entry.get("events", {})
-    subject = replace(subject, entry=SubjectEntry.model_validate(entry))
-    try:
-        return replace(subject, runs=tuple(map(Run, moabb.fetch_files(name, subject.name))))
-    except InputError as error:
-        return replace(subject, unreadable=str(error))
-
-
-def _absent(names: Sequence[str], runs: list[Run]) -> str:
-    """Those of `names` that mean none of the runs, for a message."""
-    absent = [name for name in names if not any(run.is_named(name) for run in runs)]
-    return listed(absent, 10) if absent else ""
-
-
 def _usual_runs(by_subject: list[list[Run]]) -> list[str]:
     counts = Counter(name for runs in by_subject for name in {f"{run.session}/{run.run}" for run in runs})
     return sorted((name for name, count in counts.items() if 2 * count > len(by_subject)), key=natural_key)
-
-
-def _distinctly_named(runs: list[Run]) -> tuple[Run, ...]:
-    """Where the pattern leaves two files with one session and run, number them in their sorted order."""
-    sharing, seen, named = Counter((run.session, run.run) for run in runs), Counter[tuple[str, str]](), []
-    for run in runs:
-        key = (run.session, run.run)
-        seen[key] += 1
-        prefix = "" if len({other.run for other in runs}) == 1 else f"{run.run}."
-        named.append(replace(run, run=f"{prefix}{seen[key]}") if sharing[key] > 1 else run)
-    return tuple(named)
 
 
 def _pinned_files(name: str, dataset: Dataset) -> dict[str | None, list[str]]:

@@ -3,11 +3,13 @@
 import glob
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 
-FIELDS = ("subject", "session", "run")
+FIELDS = ("subject", "session", "run", "condition", "group")
 _TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|\*)")
+_OTHER_RESULTS = ("run.json", "report.html", "table.md", "table.tex", "details")
 _MOST_TOKENS_IN_A_NAME = 6  # matching backtracks, at a cost that is exponential in this
 
 
@@ -63,7 +65,26 @@ def find_files(folder: Path, pattern: str) -> dict[Path, dict[str, str]]:
     )
     names = glob.glob(wildcard, root_dir=folder, recursive=True)  # noqa: PTH207 (skips hidden files)
     found = {folder / name: fields_in(PurePath(name).as_posix(), pattern) for name in names}
-    return {path: fields for path, fields in found.items() if fields is not None}
+    return {path: fields for path, fields in found.items() if fields is not None and not in_results(path)}
+
+
+def in_results(path: Path) -> bool:
+    """Whether `run` wrote the file. Results may lie among the recordings, even in the same folder."""
+
+    def holds_results(folder: Path) -> bool:
+        return (folder / ".p300sda").is_file() or (
+            (folder / "run.json").is_file() and (folder / "details").is_dir()
+        )
+
+    if path.parent.parent.name == "details":
+        return holds_results(path.parents[2])
+    if path.suffix != ".csv":
+        return path.name in _OTHER_RESULTS and holds_results(path.parent)
+    with suppress(OSError):
+        if holds_results(path.parent):
+            with path.open("rb") as file:
+                return file.read(8) in (b"dataset,", b"\r\n")  # each table's first column, if it has any
+    return False
 
 
 def fill(pattern: str, fields: dict[str, str]) -> str:

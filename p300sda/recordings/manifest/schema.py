@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from p300sda.recordings.audit.findings import Finding
 from p300sda.recordings.manifest.event_keys import Events, SpellerSettings
 from p300sda.recordings.manifest.patterns import checked_pattern
 from p300sda.recordings.names import channel_key, microvolts_in
@@ -21,7 +22,7 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 
 Channels = Annotated[Names, AfterValidator(_distinct)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(checked_pattern)], ...], BeforeValidator(as_list)]
-Format = Literal["bci2000", "csv", "mat", "mne", "npz", "xdf"]
+Members = dict[str, Names]  # of each condition or group
 
 
 class Epochs(Settings):
@@ -37,8 +38,8 @@ class Epochs(Settings):
 class Reading(Settings):
     """How to read one subject's files."""
 
-    format: Format | None = None
-    signal: str | None = None
+    format: str | None = None
+    signal: Channels = ()
     time: str | None = None
     rate_hz: float | None = Field(default=None, ge=1, le=1e6)
     unit: Literal["V", "mV", "uV", "counts"] | None = None
@@ -48,7 +49,7 @@ class Reading(Settings):
     events: Events = Field(default_factory=Events)
     epochs: Epochs = Field(default_factory=Epochs)
     speller: SpellerSettings = Field(default_factory=SpellerSettings)
-    overrule: Names = ()
+    overrule: Annotated[tuple[Finding, ...], BeforeValidator(as_list)] = ()
 
     @field_validator("events", "epochs", "speller", "subjects", mode="before", check_fields=False)
     @classmethod
@@ -66,6 +67,13 @@ class SubjectEntry(Reading):
 
     files: Patterns = ()
     runs: Names = ()
+    conditions: str | Members | None = None  # session, run or a BIDS entity; or the runs of each
+
+    @model_validator(mode="after")
+    def _conditions_once(self) -> Self:
+        if self.conditions and any("{condition}" in pattern for pattern in self.files):
+            raise ValueError('"files" has {condition}, so leave out "conditions"')
+        return self
 
 
 Entry = Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]
@@ -73,7 +81,8 @@ Entry = Annotated[SubjectEntry, BeforeValidator(lambda entry: entry or {})]
 
 class Bids(Settings):
     folder: str = "."
-    task: str | None = None
+    task: Names = ()
+    acq: Names = ()
 
 
 class Download(Settings):
@@ -89,30 +98,38 @@ class Download(Settings):
         return self
 
 
-class Dataset(SubjectEntry):
-    bids: Bids | None = None
-    moabb: str | None = None
+class Study(SubjectEntry):
+    """The keys of a data set, but for those that say where it is."""
+
     subjects: dict[str, Entry] = Field(default_factory=dict)
     exclude_subjects: Names = ()
-    download: Download | None = None
-    obtain: str | None = None
+    groups: str | Members | None = None  # a column of participants.tsv, or the subjects of each
     credit: str | None = None
     simulated: bool = False
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        has_files = bool(self.files) or any(entry.files for entry in self.subjects.values())
-        if has_files + bool(self.bids) + bool(self.moabb) != 1:
-            raise ValueError('say where the recordings are with exactly one of "files", "bids" and "moabb"')
-        return self
 
     def entry_for(self, subject: str) -> dict[str, Any]:
         """The data set's keys with the subject's own laid over them, block by block."""
         entry = self.model_dump(mode="json", exclude_unset=True, include=set(SubjectEntry.model_fields))
         if subject in self.subjects:
             for key, value in self.subjects[subject].model_dump(mode="json", exclude_unset=True).items():
-                entry[key] = entry.get(key, {}) | value if isinstance(value, dict) else value
+                entry[key] = entry.get(key, {}) | value if key in ("events", "epochs", "speller") else value
         return entry
+
+
+class Dataset(Study):
+    bids: Bids | None = None
+    moabb: str | None = None
+    download: Download | None = None
+    obtain: str | None = None
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        has_files = bool(self.files) or any(entry.files for entry in self.subjects.values())
+        if has_files + bool(self.bids) + bool(self.moabb) != 1:
+            raise ValueError('say where the recordings are with exactly one of "files", "bids" and "moabb"')
+        if self.groups and any("{group}" in pattern for pattern in self.files):
+            raise ValueError('"files" has {group}, so leave out "groups"')
+        return self
 
 
 class ManifestFile(Settings):

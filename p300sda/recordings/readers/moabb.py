@@ -2,16 +2,17 @@
 
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from p300sda.errors import InputError, import_extra
 from p300sda.quiet_mne import quiet_mne
-from p300sda.recordings.readers.mne_files import from_raw
-from p300sda.recordings.recording import Recording
-from p300sda.recordings.subject import Run, Subject
+from p300sda.recordings.readers.through_mne.objects import from_raw
+from p300sda.recordings.recording import Markers, Recording
 from p300sda.settings.wording import nearest_hint
 
 EVENTS = {"source": "annotations", "target": ["Target"], "nontarget": ["NonTarget"]}
@@ -23,27 +24,49 @@ def subject_names(name: str) -> list[str]:
     return [str(subject) for subject in _dataset(name).subject_list]
 
 
-def fetch_files(name: str, subject: str) -> list[Path]:
+def read_subject(name: str, subject: str) -> list[tuple[str, str, Callable[[], Recording]]]:
+    """Each run's session and name, with the means to read it. MOABB downloads what it lacks."""
     dataset = _dataset(name)
-    return list(_paths_in(_asked(dataset.data_path, _identifier(dataset, subject))))
-
-
-def recordings_of(subject: Subject) -> Iterator[tuple[Run, Callable[[], Recording]]]:
-    assert subject.moabb
-    with subject.blamed():
-        dataset = _dataset(subject.moabb)
-        identifier = _identifier(dataset, subject.name)
-        sessions = _asked(dataset.get_data, [identifier])[identifier]
-    for session, raws in sessions.items():
-        for name, raw in raws.items():
-            run = Run(Path(f"session {session} run {name}"), str(session), str(name))
-            if not subject.entry.runs or any(map(run.is_named, subject.entry.runs)):
-                yield run, partial(_recording, raw)
+    identifier = _identifier(dataset, subject)
+    # MOABB moves each annotation to the start of this interval. They must stay at the flashes.
+    dataset.interval = [0, dataset.interval[1] - dataset.interval[0]]
+    try:
+        with _one_at_a_time, quiet_mne():
+            sessions = dataset.get_data([identifier])[identifier]
+    except Exception as error:  # each data set has its own loader, with its own errors
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"MOABB could not download or read it ({cause}).") from error
+    return [
+        (str(session), str(run), partial(_recording, raw))
+        for session, raws in sessions.items()
+        for run, raw in raws.items()
+    ]
 
 
 def _recording(raw: Any) -> Recording:
     with quiet_mne():
-        return from_raw(raw)
+        recording = from_raw(raw)
+    return _as_epochs(recording) or recording
+
+
+def _as_epochs(recording: Recording) -> Recording | None:
+    """MOABB lays epochs end to end: equal pieces fill the signal, each with one flash in one place."""
+    if (markers := recording.annotations.get("annotations")) is None or (n_epochs := len(markers.names)) < 2:
+        return None
+    step, left_over = divmod(recording.signal.shape[1], n_epochs)
+    places = np.unique(np.rint(markers.positions) - step * np.arange(n_epochs))
+    if left_over or len(places) > 1:
+        return None
+    pieces = recording.signal.reshape(-1, n_epochs, step).swapaxes(0, 1)
+    n_times = np.flatnonzero(pieces.any(axis=(0, 1))).max(initial=0) + 1  # zeros may part them
+    return replace(
+        recording,
+        signal=pieces[..., :n_times],
+        annotations={"annotations": Markers(np.arange(n_epochs, dtype=float), markers.names)},
+        start_s=float(-places[0] / recording.rate),
+        breaks=(),
+        bad_spans=(),
+    ).noting("MOABB had laid its epochs end to end, so they were taken apart again")
 
 
 def _dataset(name: str) -> Any:
@@ -66,22 +89,3 @@ def _identifier(dataset: Any, subject: str) -> Any:
         if str(identifier) == subject:
             return identifier
     raise InputError(f'MOABB has no subject "{subject}" in this data set. Check "subjects" in the manifest.')
-
-
-def _asked(request: Callable[[Any], Any], argument: Any) -> Any:
-    try:
-        with _one_at_a_time, quiet_mne():
-            return request(argument)
-    except Exception as error:  # each data set has its own loader, with its own errors
-        raise InputError(
-            f"MOABB could not download or read it ({' '.join(str(error).split())[:300]})."
-        ) from error
-
-
-def _paths_in(answer: Any) -> Iterator[Path]:
-    """Loaders answer with a path, or with lists or dictionaries of them."""
-    if isinstance(answer, str | Path) or hasattr(answer, "__fspath__"):
-        yield Path(answer)
-    elif isinstance(answer, dict | list | tuple):
-        for item in answer.values() if isinstance(answer, dict) else answer:
-            yield from _paths_in(item)

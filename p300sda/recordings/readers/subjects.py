@@ -1,21 +1,79 @@
 """A subject's recordings, wherever they come from."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import NoReturn
 
 from p300sda.errors import InputError
-from p300sda.recordings.readers import moabb, read_recording
+from p300sda.recordings.manifest.patterns import fill
+from p300sda.recordings.manifest.runs import absent, is_chosen, with_condition
+from p300sda.recordings.readers import moabb
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.subject import Run, Subject
 
+Read = Callable[[], Recording]
 
-def recordings_of(subject: Subject) -> Iterator[tuple[Run, Callable[[], Recording]]]:
-    """Each run with the means to read it, so that only one file is in memory at a time."""
-    if subject.unreadable:
-        with subject.blamed():
+
+def recordings_of(subject: Subject) -> Iterator[tuple[Run, Read]]:
+    """Each run with the means to read it once, so that only one file is in memory at a time."""
+    with subject.blamed():
+        if subject.unreadable:
             raise InputError(subject.unreadable)
-    if subject.moabb:
-        yield from moabb.recordings_of(subject)
-    else:
-        for run in subject.runs:
-            yield run, partial(read_recording, run.path, subject.entry)
+        runs = []
+        for run, read in _from_moabb(subject) if subject.moabb else _from_files(subject):
+            runs.append(run)
+            if is_chosen(run, subject.entry):
+                yield with_condition(run, subject.entry), read
+        if lacking := absent(subject.entry.runs, runs):
+            found = ", ".join(f"{run.session}/{run.run}" for run in runs[:30])
+            raise InputError(f'no run {lacking} (found {found}). Change "runs" in the manifest.')
+
+
+def _from_moabb(subject: Subject) -> Iterator[tuple[Run, Read]]:
+    for session, name, read in moabb.read_subject(str(subject.moabb), subject.name):
+        yield Run(Path(f"session {session} run {name}"), session, name), read
+
+
+def _from_files(subject: Subject) -> Iterator[tuple[Run, Read]]:
+    for run in subject.runs:
+        try:
+            recordings = subject.read(run)
+            runs = _runs_in(run, recordings, subject)
+        except InputError as error:
+            # It may have held any of the chosen runs, so it answers to all their names.
+            yield replace(run, aliases=(*run.aliases, *_inner_names(subject))), partial(_refuse, error)
+            continue
+        for inner in runs:
+            yield inner, [recordings.pop(0)].pop  # which lets go of the signal
+
+
+def _inner_names(subject: Subject) -> list[str]:
+    return [name.rpartition("/")[2] for name in subject.entry.runs]
+
+
+def _refuse(error: InputError) -> NoReturn:
+    raise error
+
+
+def _runs_in(file: Run, recordings: list[Recording], subject: Subject) -> list[Run]:
+    """A file's runs are named as it names them, behind the file's own run if the session has others."""
+    if len(recordings) == 1:
+        return [file]
+    if file.events_path and "{run}" not in file.events_path.name:
+        raise InputError(
+            f'it holds {len(recordings)} runs, so the name in "events: file" needs {{run}}, and "files" must '
+            "not have it."
+        )
+    is_alone = not file.aliases and sum(other.session == file.session for other in subject.runs) == 1
+    runs = []
+    for number, recording in enumerate(recordings, 1):
+        name = recording.run or str(number)
+        events = file.events_path and file.events_path.with_name(fill(file.events_path.name, {"run": name}))
+        aliases = (*file.aliases, file.run, *[name] * (not name.isdecimal()))
+        named = (
+            replace(file, run=name) if is_alone else replace(file, run=f"{file.run}.{name}", aliases=aliases)
+        )
+        runs.append(replace(named, events_path=events))
+    return runs

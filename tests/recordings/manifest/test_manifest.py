@@ -91,7 +91,10 @@ def test_overrides_are_laid_over_the_data_sets_keys(tmp_path):
     overrides = {"a": {"events": {"target": [5]}, "runs": [2]}, "b": {"files": "odd/*.edf"}}
     a, b = subjects_of(tmp_path, "{subject}_{run}.edf", subjects=overrides, exclude_subjects=["c"])
     assert listing([a, b]) == {"a": ["a_2.edf"], "b": ["name.edf"]}
-    assert json.loads(json.dumps(a.settings)) == {"events": {"target": ["5"], "nontarget": ["1"]}}
+    assert json.loads(json.dumps(a.settings)) == {
+        "events": {"target": ["5"], "nontarget": ["1"]},
+        "runs": ["2"],
+    }
 
 
 def test_files_that_share_a_run_get_distinct_names(tmp_path):
@@ -102,7 +105,7 @@ def test_files_that_share_a_run_get_distinct_names(tmp_path):
 
 def test_a_missing_file_fails_only_its_subject_and_an_absent_run_is_noted(tmp_path):
     for number, name in enumerate(["a_1", "a_2", "b_1", "c_1", "c_2"]):
-        save_mat(tmp_path / f"{name}.mat", eeg=RUN.signal * (1 + number))
+        save_mat(tmp_path / f"{name}.mat", simulated(run=1 + number))
     a, b, _, d = subjects_of(tmp_path, "{subject}_{run}.mat", subjects={"d": None})
     assert len(load_trials(a).data) == 96
     assert load_trials(b).notes == ("no file for session/run 1/2, which most subjects have",)

@@ -50,7 +50,7 @@ def test_values_states_names_and_matrix(tmp_path, first_line, sample_type):
     (tmp_path / "s.dat").write_bytes(dat(first_line, sample_type))
     recording = read_recording(tmp_path / "s.dat", Reading())
     np.testing.assert_allclose(recording.signal, [[0, 29, -1.5], [-36, 8004, 16]])
-    assert (recording.rate_hz, recording.channels) == (1200, ["Left ear", "100%"])
+    assert (recording.rate_hz, recording.channels) == (1200, ("Left ear", "100%"))
     assert [recording.series[name]().tolist() for name in ("StimulusCode", "StimulusType", "SourceTime")] == [
         CODES,
         TYPES,

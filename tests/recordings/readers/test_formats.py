@@ -197,15 +197,12 @@ def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch):
 
 
 def write_bids(root, task="speller"):
-    raw = raw_of(RUN, names=("nontarget", "target"))
-    raw.info["bads"], raw.info["line_freq"] = ["C3"], 50
-    for subject, session in (("01", "1"), ("01", "2"), ("10", "1")):
+    for subject, session, run in (("01", "1", 2), ("01", "2", 3), ("10", "1", 1)):
+        raw = raw_of(simulated(run=run), names=("nontarget", "target"))
+        raw.info["bads"], raw.info["line_freq"] = ["C3"], 50
         path = mne_bids.BIDSPath(subject, session, task, root=root, datatype="eeg")
-        changed = raw.copy().apply_function(
-            lambda values, session=session: values * int(session), picks="all"
-        )
         mne_bids.write_raw_bids(
-            changed,
+            raw,
             path,
             event_id={"nontarget": 1, "target": 2},
             allow_preload=True,
@@ -251,7 +248,6 @@ def test_a_moabb_data_set_is_read_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets, "Offline", Offline, raising=False)
     save_fif(tmp_path / "1.fif", raw_of(RUN, stim=True))
     present, absent = subjects_of(tmp_path, moabb="Offline", events={})
-    assert present.files == (tmp_path / "1.fif",)
     assert_is_the_simulated(load_trials(present, Preprocessing()))
     with pytest.raises(InputError, match="subject 2: MOABB could not"):
         load_trials(absent)

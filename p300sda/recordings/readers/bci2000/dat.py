@@ -2,28 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
 from functools import partial
-from itertools import islice, takewhile
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 
 from p300sda import limits
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.events.flash_patterns import matrix_speller
 from p300sda.recordings.manifest.schema import Reading
+from p300sda.recordings.readers.bci2000.menus import with_speller
+from p300sda.recordings.readers.bci2000.parameters import Parameters, quantity
+from p300sda.recordings.readers.bci2000.states import with_pauses
 from p300sda.recordings.recording import Recording, Values
-from p300sda.recordings.trials import Speller
 
 _SAMPLE_TYPES = {"int16": "<i2", "int32": "<i4", "float32": "<f4"}
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e-3, "mu": 1e-6, "u": 1e-6, "\u00b5": 1e-6, "n": 1e-9}
-_NUMBER = r"[-+]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?"
 _STATE = re.compile(r"\S+ (?P<length>[0-9]{1,10}) \S+ (?P<byte>[0-9]{1,10}) (?P<bit>[0-9]{1,10})")
-
-Parameters = dict[str, list[str]]
 
 
 def read_bci2000(path: Path, reading: Reading) -> Recording:
@@ -38,22 +32,26 @@ def read_bci2000(path: Path, reading: Reading) -> Recording:
         if extra:
             raise InputError(f"the file is truncated: it ends {extra} bytes into sample {n_samples + 1:,}.")
         file.seek(0)
-        states, parameters = _parse_header(file.read(header_bytes).decode("latin-1"), state_bytes)
+        header = file.read(header_bytes).decode(errors="backslashreplace")
+        states, parameters = _parse_header(header, state_bytes)
         frames = np.fromfile(file, frame)
+    offsets, _ = _per_channel(parameters, "SourceChOffset", n_channels, default="0")
+    gains, in_other_units = _per_channel(parameters, "SourceChGain", n_channels, default="1")
     with np.errstate(all="ignore"):  # what is not finite becomes a bad span later
-        signal = frames["signal"] - _per_channel(parameters, "SourceChOffset", n_channels, default=0.0)
-        signal *= _per_channel(parameters, "SourceChGain", n_channels, default=1.0)
-    names, vectors = _list(parameters, "ChannelNames")[:n_channels], frames["states"].copy()
-    unnamed = [f"Ch{k + 1}" for k in range(len(names), n_channels)]
-    rate = parameters.get("SamplingRate")
-    return Recording(
+        signal = frames["signal"] - offsets
+        signal *= gains
+    named, vectors = parameters.values("ChannelNames")[:n_channels], frames["states"].copy()
+    names = named + [f"Ch{k + 1}" for k in range(len(named), n_channels)]
+    recording = Recording(
         signal.T,
-        rate_hz=_quantity(rate[0], "SamplingRate", "Hz", 1.0) if rate else None,
-        channels=names + unnamed if names else None,
-        microvolts=1.0 if "SourceChGain" in parameters else None,
+        rate_hz=_rate_hz(parameters),
+        channels=names if named else None,
+        microvolts=1.0 if "SourceChGain" in parameters.words else None,
+        not_eeg={names[row] for row in in_other_units},
         series={name: partial(_state, vectors, *place) for name, place in states.items()},
-        speller=_speller(parameters),
+        parameters=parameters.words,
     )
+    return with_speller(with_pauses(recording, recording.rate_hz), parameters)
 
 
 def _frame_format(first_line: str) -> tuple[int, np.dtype[np.void]]:
@@ -80,7 +78,7 @@ def _frame_format(first_line: str) -> tuple[int, np.dtype[np.void]]:
 
 def _parse_header(header: str, state_bytes: int) -> tuple[dict[str, tuple[int, int]], Parameters]:
     """Each state's first bit and length, and each parameter's words."""
-    states, parameters, section = {}, {}, ""
+    states, parameters, section = {}, Parameters({}, set()), ""
     if not header.rstrip("\0 ").endswith("\n"):
         raise InputError("the header is damaged: it does not end where HeaderLen says.")
     for line in header.split("\n")[1:]:
@@ -99,7 +97,9 @@ def _parse_header(header: str, state_bytes: int) -> tuple[dict[str, tuple[int, i
         elif len(words) >= 3 and "=" in words[2]:
             name, _, joined = words[2].partition("=")
             values = [joined, *words[3:]] if joined else words[3:]
-            parameters[name] = values[: values.index("//")] if "//" in values else values
+            parameters.words[name] = values[: values.index("//")] if "//" in values else values
+            if words[1].endswith("list"):
+                parameters.lists.add(name)
     return states, parameters
 
 
@@ -113,56 +113,22 @@ def _state(vectors: Values, first_bit: int, n_bits: int) -> Integers:
     return (value >> shift) & ((1 << n_bits) - 1)
 
 
-def _text(word: str) -> str:
-    """A lone % is the empty text, %% a per cent sign and %20 a blank."""
-    return "" if word in ("%", "%0", "%00") else unquote(word.replace("%%", "%25"), encoding="latin-1")
+def _rate_hz(parameters: Parameters) -> float | None:
+    if not (text := parameters.value("SamplingRate")):
+        return None
+    number, worth_hz = quantity(text, "SamplingRate", "Hz", bare=1.0)
+    if worth_hz is None:
+        raise InputError(f"the header's SamplingRate has the value {text[:40]!r}, which is not in Hz.")
+    return number * worth_hz
 
 
-def _dimension(words: Iterator[str]) -> int:
-    """A dimension is a count, or labels between brackets."""
-    word = next(words, "0")
-    if word in ("{", "["):
-        return sum(1 for _ in takewhile(lambda label: label not in ("}", "]"), words))
-    return int(word) if re.fullmatch("[0-9]{1,9}", word) else 0
-
-
-def _list(parameters: Parameters, name: str) -> list[str]:
-    words = iter(parameters.get(name, ()))
-    return [_text(word) for word in islice(words, _dimension(words))]
-
-
-def _quantity(text: str, name: str, unit: str, bare: float) -> float:
-    """A number such as "0.1muV" or "1.2kHz", in the unit of a bare number, which is `bare` times `unit`."""
-    match = re.fullmatch(rf"({_NUMBER})(?:({'|'.join(_PREFIXES)}){unit})?", text)
-    if not match or not math.isfinite(float(match[1])):
-        raise InputError(f"the header's {name} has the value {text[:40]!r}, which is not a number.")
-    return float(match[1]) * (1.0 if match[2] is None else _PREFIXES[match[2]] / bare)
-
-
-def _per_channel(parameters: Parameters, name: str, n_channels: int, default: float) -> Floats:
-    if name not in parameters:
-        return np.full(n_channels, default)
-    values = _list(parameters, name)
+def _per_channel(
+    parameters: Parameters, name: str, n_channels: int, default: str
+) -> tuple[Floats, list[int]]:
+    """Each channel's value in microvolts, and the channels that measure something else, such as "1mg"."""
+    values = parameters.values(name) if name in parameters.words else [default] * n_channels
     if len(values) < n_channels:
         raise InputError(f"the header's {name} has {len(values)} values for {n_channels} channels.")
-    return np.array([_quantity(value, name, "V", 1e-6) for value in values[:n_channels]])
-
-
-def _speller(parameters: Parameters) -> Speller | None:
-    """The P3Speller's matrix. With nested menus there is no one matrix, so the manifest must give it."""
-    shape = []
-    for name in ("NumMatrixRows", "NumMatrixColumns"):
-        words = parameters.get(name, [])
-        # A list of one in newer files, a plain number (followed by its default and range) in older ones.
-        sizes = _list(parameters, name) if words[:1] == ["1"] else words[:1]
-        shape.append(int(sizes[0]) if sizes and re.fullmatch("[0-9]{1,3}", sizes[0]) else 0)
-    rows, columns = shape
-    cells = iter(parameters.get("TargetDefinitions", ()))
-    n_items, n_fields = _dimension(cells), _dimension(cells)
-    table = list(islice(cells, n_items * n_fields))
-    if not 0 < rows * columns == n_items or n_fields == 0 or len(table) < n_items * n_fields or "{" in table:
-        return None
-    # What an item types, unless that is a command such as <BS>: then what it shows.
-    shown, typed = (map(_text, table[field::n_fields]) for field in (0, min(1, n_fields - 1)))
-    items = [text if len(text) == 1 else label or text for label, text in zip(shown, typed, strict=True)]
-    return matrix_speller([items[row * columns : (row + 1) * columns] for row in range(rows)])
+    parsed = [quantity(value, name, "V", bare=1e-6) for value in values[:n_channels]]
+    microvolts = np.array([number * (volts / 1e-6 if volts else 1) for number, volts in parsed])
+    return microvolts, [row for row, (_, volts) in enumerate(parsed) if volts is None]

@@ -1,0 +1,70 @@
+"""Which group each subject is in."""
+
+import csv
+from collections.abc import Collection
+from pathlib import Path
+
+from p300sda import limits
+from p300sda.errors import InputError
+from p300sda.settings.wording import nearest_hint
+
+PARTICIPANTS = "participants.tsv"
+_SUBJECT_COLUMN = "participant_id"
+
+
+def groups_of(
+    subjects: Collection[str], groups: str | dict[str, tuple[str, ...]] | None, folder: Path
+) -> dict[str, str]:
+    """By the manifest's lists, or by the column of `folder`'s participants.tsv that it names."""
+    spelling = {subject.casefold(): subject for subject in subjects}
+    if isinstance(groups, str):
+        rows = _participants(folder / PARTICIPANTS, groups)
+        # The table may list more people than this data set has, and BIDS writes "sub-" before each.
+        names = (
+            (spelling.get(name.casefold()) or spelling.get(name.casefold().removeprefix("sub-")), group)
+            for name, group in rows
+        )
+        members = [(name, group) for name, group in names if name]
+        if not members:
+            raise InputError(
+                f'{PARTICIPANTS} gives no subject of this data set a "{groups}". Check "groups" in the '
+                "manifest."
+            )
+    else:
+        members = [(name, group) for group, names in (groups or {}).items() for name in names]
+    found: dict[str, str] = {}
+    for name, group in members:
+        if (subject := spelling.get(name.casefold())) is None:
+            raise InputError(
+                f'the group "{group}" has a subject "{name}" that is not found. '
+                f"{nearest_hint(name, subjects)}"
+            )
+        if found.setdefault(subject, group) != group:
+            raise InputError(
+                f'subject {subject} is in the groups "{found[subject]}" and "{group}". Check "groups" in '
+                "the manifest."
+            )
+    return found
+
+
+def _participants(path: Path, column: str) -> list[tuple[str, str]]:
+    """Each participant's value, where there is one. Values stay text, so 01 is not 1."""
+    try:
+        limits.require(path.stat().st_size, limits.HEADER_BYTES, f"bytes in {path.name}")
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            rows = [[cell.strip() for cell in row] for row in csv.reader(file, delimiter="\t")]
+    except (OSError, csv.Error) as error:
+        raise InputError(
+            f'"groups: {column}" needs {path}, which cannot be read ({getattr(error, "strerror", error)}). '
+            'Restore it, or list each group\'s subjects under "groups".'
+        ) from error
+    header, *rows = [row for row in rows if any(row)] or [[]]
+    for name in (_SUBJECT_COLUMN, column):
+        if name not in header:
+            raise InputError(f'{path.name} has no column "{name}". {nearest_hint(name, header)}')
+    records = (dict(zip(header, row, strict=False)) for row in rows)
+    return [
+        (row.get(_SUBJECT_COLUMN, ""), row[column])
+        for row in records
+        if row.get(column, "") not in ("", "n/a")
+    ]

@@ -1,0 +1,1 @@
+"""Files that are a bag of named arrays: .mat and .npz."""

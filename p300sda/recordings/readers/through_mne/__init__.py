@@ -1,0 +1,1 @@
+"""What MNE reads, with the facts that it passes over."""
