@@ -199,6 +199,10 @@ def subject_from_files(
     `paths` may also hold data in memory, as in `given_runs`. `channels` are picked by name, in that order.
     """
     settings = {key: value for key, value in settings.items() if key not in _OF_ONE_STUDY}
+    if speller := settings.get("speller"):
+        settings["speller"] = {
+            key: value for key, value in speller.items() if key != "text"
+        }  # the training's
     chosen = {"channels": channels} if channels else {}
     entry = validate_settings(settings | chosen, SubjectEntry, "the model")
     events = entry.events
