@@ -32,7 +32,7 @@ def reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[st
             first = first or recording
             # The markers' timing is judged in samples, so any rate will do where the file states none.
             timed = replace(recording, rate_hz=recording.rate_hz or 1000.0)
-            events = Events() if run.events_path else with_conventions(Events(), recording)
+            events = Events(clock="start") if run.events_path else with_conventions(Events(), recording)
             for name, markers in candidate_sources(timed, events, run.events_path):
                 found.setdefault(name, Source(name)).add(markers, number * _FILES_APART)
         except InputError as error:

@@ -10,7 +10,7 @@ import numpy as np
 
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.readers.counters import counter_gaps
+from p300sda.recordings.readers.clock import counter_gaps
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import TARGET
 
@@ -24,7 +24,10 @@ _LEAST_GAIN = 1.6  # in power, over the onsets as stated
 
 def require_no_drift(recording: Recording, rows: list[int], positions: Floats, labels: Integers) -> None:
     """Refuse onsets, in samples, that the channels `rows` show to be on a faster or slower clock."""
-    if np.mean(np.abs(positions - np.rint(positions)) < 0.02) > 0.9:
+    intervals = np.diff(positions)
+    if recording.is_epoched or np.count_nonzero(np.abs(intervals - np.rint(intervals)) > 0.02) <= 0.1 * len(
+        intervals
+    ):
         return  # they were worked out from the samples
     if recording.stamps_s is None and len(counter_gaps(recording)):
         raise InputError(

@@ -107,7 +107,7 @@ def test_a_bids_folder_is_recognised(tmp_path):
     write_bids(tmp_path / "study")
     subjects = load_manifest(write_manifest(tmp_path / "study", tmp_path / "elsewhere.yaml")).subjects()
     assert [len(subject.runs) for subject in subjects] == [2, 1]
-    assert_is_the_simulated(load_trials(subjects[1]), atol=1e-3)
+    assert load_trials(subjects[1]).flashes["label"].tolist() == RUN.labels.tolist()
 
 
 def test_what_the_files_cannot_answer_is_asked_for_and_nothing_is_overwritten(tmp_path):

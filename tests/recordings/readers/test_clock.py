@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from p300sda.recordings.readers.clock import positions_at, with_stamps
-from p300sda.recordings.readers.counters import with_lost_samples
+from p300sda.recordings.readers.clock import positions_at, with_lost_samples, with_stamps
 from p300sda.recordings.recording import Recording
 from tests.recordings.devices import arrival_s
 
