@@ -1,10 +1,12 @@
+from .autosda.channels import best_channels as best_channels
+from .autosda.channels import channel_ranking as channel_ranking
 from .autosda.estimator import AutoSDA as AutoSDA
 from .autosda.fit_prior import fit_prior as fit_prior
 from .autosda.prior import Prior as Prior
-from .baselines import BayesianLDA as BayesianLDA
-from .baselines import ShrinkageLDA as ShrinkageLDA
-from .baselines import StepwiseLDA as StepwiseLDA
-from .baselines import ToeplitzLDA as ToeplitzLDA
+from .baselines.linear import BayesianLDA as BayesianLDA
+from .baselines.linear import ShrinkageLDA as ShrinkageLDA
+from .baselines.linear import StepwiseLDA as StepwiseLDA
+from .baselines.linear import ToeplitzLDA as ToeplitzLDA
+from .baselines.xdawn import XdawnTangent as XdawnTangent
 from .sda.estimators import GSDA as GSDA
 from .sda.estimators import SDA as SDA
-from .xdawn import XdawnTangent as XdawnTangent

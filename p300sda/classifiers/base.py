@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from p300sda.arrays import Floats
+from p300sda.classifiers.epochs import Picked, pick
 from p300sda.classifiers.scorer import Scorer
 from p300sda.classifiers.training import TrainingSet
 from p300sda.errors import InputError
@@ -26,19 +27,50 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, training: TrainingSet) -> Scorer: ...
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.channels_ = _eeg_channels(X)
-        X, y = validate_data(self, self._as_array(X), y, allow_nd=True, dtype=np.float64)
-        check_classification_targets(y)
-        return self.fit_on(TrainingSet.of(X, y))
+        """Learn from labelled trials.
 
-    def fit_on(self, training: TrainingSet) -> Self:
-        """Fit on trials already checked, reusing whatever other fits have computed from them."""
+        Parameters
+        ----------
+        X : array or mne.Epochs
+            (trials, channels, times) or (trials, features), in any unit. Of epochs, the good EEG channels
+            are taken.
+        y : array, (trials,)
+            Each trial's class. With two, the greater label is the target's.
+
+        Returns
+        -------
+        self
+        """
+        picked = self._pick_for_fit(X)
+        trials, y = validate_data(self, picked.trials, y, allow_nd=True, dtype=np.float64)
+        check_classification_targets(y)
+        return self.fit_on(TrainingSet.of(trials, y), picked.channels, picked.times_s)
+
+    def _pick_for_fit(self, X: ArrayLike) -> Picked:
+        return pick(X, None, None, "the fit")
+
+    def fit_on(
+        self, training: TrainingSet, channels: list[str] | None = None, times_s: Floats | None = None
+    ) -> Self:
+        """Fit on trials already checked, reusing whatever other fits have computed from them.
+
+        Parameters
+        ----------
+        training : TrainingSet
+            The trials and their labels.
+        channels, times_s : list and array, optional
+            What later `mne.Epochs` must have.
+
+        Returns
+        -------
+        self
+        """
         if self.binary_only and len(training.classes) > 2:
             raise InputError(
                 f"Only binary classification is supported. {type(self).__name__} was given "
                 f"{len(training.classes)} classes; SDA and GSDA take any number."
             )
-        self.classes_ = training.classes
+        self.classes_, self.channels_, self.times_s_ = training.classes, channels, times_s
         self.trial_shape_ = training.trial_shape
         self.n_features_in_ = training.trial_shape[0]  # scikit-learn's meaning: the size of the second axis
         self.scorer_ = self._learn(training)
@@ -46,24 +78,67 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     @property
     def coef_(self) -> Floats:
+        """(1 or classes, features): the weights, in the trials' unit."""
         return self.scorer_.coef
 
     @property
     def intercept_(self) -> Floats:
+        """(1 or classes,)."""
         return self.scorer_.intercept
 
     def summary(self) -> dict[str, float | str]:
-        """What the fit chose, as columns for a table of folds."""
-        return {"features": int(self.coef_.any(axis=0).sum())}
+        """What the fit chose.
+
+        Returns
+        -------
+        dict
+            Columns for a table of folds, such as the number of `features` kept.
+        """
+        return {"features": self.scorer_.features}
 
     def decision_function(self, X: ArrayLike) -> Floats:
+        """Score trials.
+
+        Parameters
+        ----------
+        X : array or mne.Epochs
+            Trials like those of the fit. The channels of epochs are matched by name, and their times checked.
+
+        Returns
+        -------
+        array
+            (trials,) log-odds of the second class or, with more than two classes, (trials, classes)
+            log-probabilities, up to a constant for each trial.
+        """
         trials = self._checked(X)
         return self.scorer_(trials)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's probability, for the classes' shares in training.
+
+        Parameters
+        ----------
+        X : array or mne.Epochs
+            As for `decision_function`.
+
+        Returns
+        -------
+        array, (trials, classes)
+        """
         return softmax(self._class_scores(X), axis=1)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Each trial's likeliest class.
+
+        Parameters
+        ----------
+        X : array or mne.Epochs
+            As for `decision_function`.
+
+        Returns
+        -------
+        array, (trials,)
+        """
         best = self._class_scores(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -73,38 +148,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "scorer_")
-        trials = validate_data(self, self._as_array(X), reset=False, allow_nd=True, dtype=np.float64)
+        picked = pick(X, self.channels_, self.times_s_, "the fit")
+        trials = validate_data(self, picked.trials, reset=False, allow_nd=True, dtype=np.float64)
         if trials.shape[1:] != self.trial_shape_:
             raise InputError(
                 f"a trial has shape {trials.shape[1:]}; those of the fit had {self.trial_shape_}"
             )
         return trials
 
-    def _as_array(self, X: Any) -> ArrayLike:
-        """Epochs give the EEG channels of the fit, matched by name."""
-        found = _eeg_channels(X)
-        if found is None:
-            return X
-        wanted = getattr(self, "channels_", None) or found
-        if missing := [name for name in wanted if name not in X.ch_names]:
-            raise InputError(
-                f"no channel {', '.join(missing)} in these epochs (found {', '.join(X.ch_names)})"
-            )
-        return X.get_data(picks=wanted, verbose="error")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         tags.classifier_tags.multi_class = not self.binary_only
         return tags
-
-
-def _eeg_channels(X: Any) -> list[str] | None:
-    """The good EEG channels of `mne.Epochs`: a trigger among the features would give a false AUC of 1."""
-    if not hasattr(X, "get_channel_types"):
-        return None
-    kinds = zip(X.ch_names, X.get_channel_types(), strict=True)
-    names = [name for name, kind in kinds if kind == "eeg" and name not in X.info["bads"]]
-    if not names:
-        raise InputError("these epochs hold no good EEG channel; pass epochs.get_data(picks=...) instead")
-    return names

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p300sda.arrays import Floats
 
@@ -22,6 +23,11 @@ class Scorer:
     spatial: Floats | None = None  # (channels, channels) and
     temporal: Floats | None = None  # (times, times): they whiten a centred trial, to a median power of 1
 
+    @property
+    def features(self) -> int:
+        """How many have a weight."""
+        return int(self.coef.any(axis=0).sum())
+
     def __call__(self, trials: Floats) -> Floats:
         scores = trials.reshape(len(trials), -1) @ self.coef.T + self.intercept
         if self.base_log_odds is None or self.centre is None or self.spatial is None or self.temporal is None:
@@ -30,7 +36,7 @@ class Scorer:
         return self.base_log_odds + (scores[:, 0] - self.base_log_odds) * trial_weight(power(white))
 
 
-def transform(spatial: Floats, trials: Floats, temporal: Floats) -> Floats:
+def transform(spatial: NDArray[np.floating], trials: Floats, temporal: NDArray[np.floating]) -> Floats:
     """spatial @ trial @ temporal.T for each (channels, times) trial."""
     return ((spatial @ trials).reshape(-1, len(temporal)) @ temporal.T).reshape(trials.shape)
 

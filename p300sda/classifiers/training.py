@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce, wraps
 from threading import RLock
@@ -20,6 +20,19 @@ Result = TypeVar("Result")
 
 # Where held-out trials carry nearly all of a feature's variance, subtracting them would leave only rounding.
 _LEAST_SHARE = 1e-3
+_NARROW = 1024  # features: up to here, a matrix of features x features is always cheap
+_VALUES_IN_CACHE = 32_768
+
+
+class _Cache(dict[Hashable, Any]):
+    """Folds in several threads ask for their whole's moments. A copy in another process gets a new lock."""
+
+    def __init__(self, known: Any = ()) -> None:
+        super().__init__(known)
+        self.lock = RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Cache, (self.copy(),)
 
 
 def once(
@@ -29,8 +42,8 @@ def once(
 
     @wraps(compute)
     def cached(training: TrainingSet, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        key = (compute, args, tuple(kwargs.items()))
-        with training.lock:
+        key = (compute.__module__, compute.__qualname__, args, tuple(kwargs.items()))
+        with training.cache.lock:
             if key not in training.cache:
                 training.cache[key] = compute(training, *args, **kwargs)
         return training.cache[key]
@@ -38,18 +51,24 @@ def once(
     return cached
 
 
-@dataclass(frozen=True, eq=False)
+def blocks_of(trials: int, features: int) -> Iterator[slice]:
+    """Stretches of trials that fit the processor's cache: several steps on each cost little more than one."""
+    step = max(_VALUES_IN_CACHE // features, 1)
+    return (slice(start, start + step) for start in range(0, trials, step))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class TrainingSet:
-    """Some `rows` of a subject's trials. Make one with `of`, and its folds with `subset`."""
+    """Some `rows` of labelled trials. Make one with `of` or `joined`, and its folds with `subset`."""
 
     all_trials: Floats  # (all trials, features): read only the rows that are ours
     all_labels: Integers  # indices into `classes`
     rows: Integers
     classes: NDArray[Any]
     trial_shape: tuple[int, ...]  # (features,) or (channels, times)
+    all_subjects: Integers | None = None  # whose each trial is, if they are not all one subject's
     whole: TrainingSet | None = None
-    cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
-    lock: RLock = field(default_factory=RLock, repr=False)  # folds in several threads share the whole
+    cache: _Cache = field(default_factory=_Cache)
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2 or self.counts.min() == 0:
@@ -60,12 +79,38 @@ class TrainingSet:
         """From finite trials, (trials, features) or (trials, channels, times), and their labels."""
         trials = np.ascontiguousarray(X, dtype=np.float64).view()
         trials.flags.writeable = False  # the caller's trials are safe, and the kernels have one signature
+        if not 1e-280 < np.vdot(trials, trials) < 1e280 and trials.any():
+            raise InputError("the trials' values are too large or too small to square; rescale them")
         classes, labels = np.unique(y, return_inverse=True)
         return cls(trials.reshape(len(trials), -1), labels, np.arange(len(trials)), classes, trials.shape[1:])
 
+    @classmethod
+    def joined(cls, subjects: Sequence[TrainingSet]) -> TrainingSet:
+        """Several subjects' trials, in this order. It pays to join them once, and then leave each out."""
+        trials = np.concatenate([each.all_trials[each.rows] for each in subjects])
+        labels = np.concatenate([each.classes[each.labels] for each in subjects])
+        numbers = np.repeat(np.arange(len(subjects)), [each.n for each in subjects])
+        return replace(cls.of(trials.reshape(-1, *subjects[0].trial_shape), labels), all_subjects=numbers)
+
     def subset(self, rows: ArrayLike) -> TrainingSet:
         """The trials at these distinct positions. Their moments come from ours where that is cheaper."""
-        return replace(self, rows=self.rows[np.asarray(rows)], whole=self, cache={}, lock=RLock())
+        return replace(self, rows=self.rows[np.asarray(rows)], whole=self, cache=_Cache())
+
+    def without_subject(self, number: int) -> TrainingSet:
+        """Of `joined` subjects, all but the one at this position."""
+        assert self.all_subjects is not None
+        return self.subset(np.flatnonzero(self.all_subjects[self.rows] != number))
+
+    def with_channels(self, channels: ArrayLike) -> TrainingSet:
+        """The channels at these positions. It copies only them, and only of our rows."""
+        trials = self.all_trials.reshape(-1, *self.trial_shape)[np.ix_(self.rows, np.asarray(channels))]
+        subjects = None if self.all_subjects is None else self.all_subjects[self.rows]
+        return replace(TrainingSet.of(trials, self.classes[self.labels]), all_subjects=subjects)
+
+    @property
+    def wide(self) -> bool:
+        """Whether a matrix of features x features would be large, and over twice the size of the trials."""
+        return self.all_trials.shape[1] > max(_NARROW, 2 * self.n)
 
     @property
     def n(self) -> int:
@@ -88,16 +133,17 @@ class TrainingSet:
 
     @property
     @once
-    def extent(self) -> tuple[Floats, Floats, Floats]:
-        """Each feature's least and greatest value, and its class means, from one pass over the trials."""
-        from p300sda.classifiers.passes import extent  # numba is slow to import
-
-        return extent(self.all_trials, self.all_labels, self.rows, self.counts)
-
-    @property
     def class_means(self) -> Floats:
         """(classes, features)."""
-        return self.extent[2]
+        origin = self.all_trials[self.rows[0]]  # sums about a typical trial lose nothing to a DC offset
+        shares = (self.labels == np.arange(len(self.classes))[:, None]) / self.counts[:, None]
+        blocks = blocks_of(self.n, len(origin))
+        return origin + sum(shares[:, block] @ self._less(origin, block) for block in blocks)
+
+    @property
+    def difference(self) -> Floats:
+        """The second class's mean less the first's."""
+        return self.class_means[1] - self.class_means[0]
 
     @property
     @once
@@ -120,10 +166,16 @@ class TrainingSet:
             np.subtract(whole.scatter, scatter, out=scatter)
             if np.all(scatter.diagonal() >= _LEAST_SHARE * whole.scatter.diagonal()):
                 return scatter
-        # In blocks, so that the centred trials are never held whole.
-        blocks = np.array_split(self.rows, -(-self.n // max(1024, 2 * len(self.mean))))
-        centred = (self.all_trials[rows] - self.mean for rows in blocks)
-        return reduce(operator.iadd, (block.T @ block for block in centred))
+        return reduce(operator.iadd, (block.T @ block for block in self.centred()))
+
+    def centred(self) -> Iterator[Floats]:
+        """The trials less their mean, in blocks, so that they are never held whole."""
+        step = 256 if self.wide else max(1024, 2 * len(self.mean))
+        return (self._less(self.mean, slice(start, start + step)) for start in range(0, self.n, step))
+
+    def _less(self, origin: Floats, block: slice) -> Floats:
+        trials = self.all_trials[self.rows[block]]
+        return np.subtract(trials, origin, out=trials)
 
     @property
     @once

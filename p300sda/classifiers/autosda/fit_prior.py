@@ -1,42 +1,62 @@
 """Make a prior by fitting AutoSDA to each of its subjects."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from p300sda.classifiers.autosda.estimator import AutoSDA
+from p300sda.classifiers.autosda.fit import fit_autosda
 from p300sda.classifiers.autosda.prior import Prior, join_priors
+from p300sda.classifiers.epochs import Picked, pick
 from p300sda.classifiers.training import TrainingSet
 from p300sda.errors import InputError
 
 
 def fit_prior(subjects: Iterable[tuple[ArrayLike, ArrayLike]]) -> Prior:
-    """A prior for `AutoSDA`, from each subject's (X, y), taken one at a time.
+    """Learn from other subjects what to expect of a new one.
 
-    All need the same channels and times, in the same order. The greater label is the target's.
+    Parameters
+    ----------
+    subjects : iterable of (X, y)
+        Each subject's trials and labels, as for `AutoSDA.fit`, taken one at a time. The greater label is the
+        target's. Arrays need the same channels and times, in the same order. Of `mne.Epochs`, the first
+        subject's good EEG channels are taken, by name, and the times are checked.
+
+    Returns
+    -------
+    Prior
+        For ``AutoSDA(prior=...)``.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> other, new = map(p300sda.load_trials, p300sda.load_manifest("lab").subjects())
+    >>> prior = p300sda.fit_prior([(other.data, other.flashes["label"])])
+    >>> model = p300sda.AutoSDA(prior=prior).fit(new.data[:60], new.flashes["label"][:60])
     """
+    from sklearn.utils import check_X_y
+
     summaries: list[Prior] = []
-    channels = None
+    picked = Picked(None, None, None)
     for number, (X, y) in enumerate(subjects, 1):
         try:
-            model = AutoSDA().fit(X, y)
+            picked = pick(X, picked.channels, picked.times_s, "the earlier subjects")
+            trials, labels = check_X_y(picked.trials, y, allow_nd=True)
+            if summaries and trials.shape[1:] == summaries[0].coefs.shape[1:]:
+                trials = trials.reshape(-1, *summaries[0].trial_shape)  # flat rows are all read in one way
+            summaries.append(summarise_subject(TrainingSet.of(trials, labels)))
         except ValueError as error:
             raise InputError(f"subject {number} of the prior: {error}") from error
-        channels = channels or model.channels_
-        if model.channels_ not in (None, channels):
-            raise InputError(f"subject {number} of the prior has channels {model.channels_}, not {channels}")
-        first = summaries[0] if summaries else _summary(model)
-        if model.trial_shape_ == first.coefs.shape[1:] and model.layout_ != first.trial_shape:
-            model.fit(np.reshape(X, (-1, *first.trial_shape)), y)  # flat rows are all read in one way
-        summaries.append(_summary(model))
-    return join_priors(summaries)
+    channels = None if picked.channels is None else np.array(picked.channels)
+    return replace(join_priors(summaries), channels=channels, times_s=picked.times_s)
 
 
 def summarise_subject(training: TrainingSet) -> Prior:
-    """The prior from one subject. Pooling these is cheap, so that each subject can be left out in turn."""
-    return _summary(AutoSDA().fit_on(training))
-
-
-def _summary(model: AutoSDA) -> Prior:
-    return Prior(model.response_[None], model.coef_, model.intercept_)
+    """The prior from one subject. Joining these is cheap, so that each subject can be left out in turn."""
+    if len(training.classes) != 2:
+        raise InputError(f"a prior needs two classes, not {len(training.classes)}")
+    fit = fit_autosda(training)
+    if fit.response is None:
+        raise InputError("a prior needs trials of shape (trials, channels, times); these look like a table")
+    return Prior(fit.response[None], fit.scorer.coef, fit.scorer.intercept)

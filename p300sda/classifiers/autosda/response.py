@@ -7,8 +7,10 @@ product of a spatial and a temporal one, so every step is entry by entry in thei
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from scipy.ndimage import correlate
 
 from p300sda.arrays import Floats
 from p300sda.classifiers.covariance import bell
@@ -28,13 +30,15 @@ class Posterior:
 
 
 @dataclass(frozen=True, eq=False)
-class _Covariance:
+class Covariance:
+    """With its eigenvalues and eigenvectors."""
+
     matrix: Floats
     values: Floats
     vectors: Floats
 
     @classmethod
-    def of(cls, matrix: Floats) -> _Covariance:
+    def of(cls, matrix: Floats) -> Covariance:
         values, vectors = np.linalg.eigh(matrix)
         return cls(matrix, values.clip(1e-9), vectors)
 
@@ -49,7 +53,7 @@ def estimate_response(
     """
     unit = np.sqrt(variance)
     observed = observed / unit
-    spatial, temporal = _own_covariances(observed, _unit_mean(strong))
+    spatial, temporal = own_covariances(observed, unit_mean(strong))
     expected = np.zeros_like(observed)
     if others is not None:
         expected, spatial, temporal = _informed(observed, others / unit, spatial, temporal)
@@ -58,26 +62,26 @@ def estimate_response(
     return Posterior(response * unit, float(spread.sum() * variance))
 
 
-def _posterior(observed: Floats, rows: _Covariance, columns: _Covariance) -> tuple[Floats, Floats]:
+def _posterior(observed: Floats, rows: Covariance, columns: Covariance) -> tuple[Floats, Floats]:
     """The mean and variance, in the eigenbases, under noise of variance 1."""
     prior = np.outer(rows.values, columns.values)
     kept = prior / (prior + 1)
     return kept * (rows.vectors.T @ observed @ columns.vectors), kept
 
 
-def _own_covariances(observed: Floats, strong: Floats) -> tuple[_Covariance, _Covariance]:
+def own_covariances(observed: Floats, strong: Floats) -> tuple[Covariance, Covariance]:
     """EM, with each update smoothed: one matrix of data cannot fix two free covariances."""
     shrinkage = len(strong) / (len(strong) + _CHANNELS_AT_HALF_SHRINKAGE)
-    spatial = _Covariance.of(strong)
-    temporal = _Covariance.of(max(np.mean(observed**2) - 1, 0.2) * np.eye(observed.shape[1]))
+    spatial = Covariance.of(strong)
+    temporal = Covariance.of(max(np.mean(observed**2) - 1, 0.2) * np.eye(observed.shape[1]))
     for _ in range(_ROUNDS):
-        temporal = _Covariance.of(_smoothed(_second_moment(observed.T, temporal, spatial)))
-        found = _unit_mean(_second_moment(observed, spatial, temporal))
-        spatial = _Covariance.of((1 - shrinkage) * found + shrinkage * strong)
+        temporal = Covariance.of(_smoothed(_second_moment(observed.T, temporal, spatial)))
+        found = unit_mean(_second_moment(observed, spatial, temporal))
+        spatial = Covariance.of((1 - shrinkage) * found + shrinkage * strong)
     return spatial, temporal
 
 
-def _second_moment(observed: Floats, rows: _Covariance, columns: _Covariance) -> Floats:
+def _second_moment(observed: Floats, rows: Covariance, columns: Covariance) -> Floats:
     """EM's update of the rows' covariance."""
     mean, spread = _posterior(observed, rows, columns)
     moment = (mean / columns.values) @ mean.T + np.diag(spread @ (1 / columns.values))
@@ -86,36 +90,45 @@ def _second_moment(observed: Floats, rows: _Covariance, columns: _Covariance) ->
 
 def _smoothed(temporal: Floats) -> Floats:
     """Blur in time, by averaging shifted copies, and in frequency, by a taper. Both keep it a covariance."""
-    size, reach = len(temporal), 3 * _SHIFT_WIDTH
-    padded = np.pad(temporal, reach)
-    shares = bell(np.arange(-reach, reach + 1), _SHIFT_WIDTH)
-    total = sum(share * padded[at : at + size, at : at + size] for at, share in enumerate(shares))
+    shares = bell(np.arange(-3 * _SHIFT_WIDTH, 3 * _SHIFT_WIDTH + 1), _SHIFT_WIDTH)
+    return correlate(temporal, np.diag(shares), mode="constant") * _taper(len(temporal))
+
+
+@lru_cache(maxsize=1)
+def _taper(size: int) -> Floats:
+    """It also makes up for the shifted copies that fall beyond the epoch's edges."""
     lags = np.arange(size)[:, None] - np.arange(size)
     edge = bell(lags, _SHIFT_WIDTH).sum(axis=1) ** -0.5
-    return total * np.outer(edge, edge) * bell(lags, _LAG_WIDTH)
+    return np.outer(edge, edge) * bell(lags, _LAG_WIDTH)
 
 
-def _informed(
-    observed: Floats, others: Floats, spatial: _Covariance, temporal: _Covariance
-) -> tuple[Floats, _Covariance, _Covariance]:
-    """The response that other subjects lead us to expect, and the covariances of a departure from it."""
+def lent_response(others: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """From other subjects' responses: their common one, the spatial and temporal covariances of a departure
+    from it, and the share that those covariances deserve beside a subject's own."""
     count = len(others)
     sizes = np.linalg.norm(others, axis=(1, 2), keepdims=True)
     alike = others * np.divide(sizes.mean(), sizes, out=np.zeros_like(sizes), where=sizes > 0)
     common = alike.sum(axis=0) / (count + 1)
     departures = alike - common
-    trust = count / (count + _OWN_SUBJECTS)
-    across = _unit_mean(np.tensordot(departures, departures, ((0, 2), (0, 2))))
+    across = unit_mean(np.tensordot(departures, departures, ((0, 2), (0, 2))))
     along = np.tensordot(departures, departures, ((0, 1), (0, 1))) / (count * len(common))
-    spatial = _Covariance.of((1 - trust) * spatial.matrix + trust * across)
-    temporal = _Covariance.of((1 - trust) * temporal.matrix + trust * along)
+    return common, across, along, count / (count + _OWN_SUBJECTS)
+
+
+def _informed(
+    observed: Floats, others: Floats, spatial: Covariance, temporal: Covariance
+) -> tuple[Floats, Covariance, Covariance]:
+    """The response that other subjects lead us to expect, and the covariances of a departure from it."""
+    common, across, along, trust = lent_response(others)
+    spatial = Covariance.of((1 - trust) * spatial.matrix + trust * across)
+    temporal = Covariance.of((1 - trust) * temporal.matrix + trust * along)
     # The gain falls to 0 for a subject who is unlike the others.
     data, template = (spatial.vectors.T @ matrix @ temporal.vectors for matrix in (observed, common))
     weighted = template / (1 + np.outer(spatial.values, temporal.values))
-    firmness = 1 / (_GAIN_SD**2 + 1 / count)
+    firmness = 1 / (_GAIN_SD**2 + 1 / len(others))
     gain = (np.vdot(weighted, data) + firmness) / (np.vdot(weighted, template) + firmness)
     return gain * common, spatial, temporal
 
 
-def _unit_mean(covariance: Floats) -> Floats:
+def unit_mean(covariance: Floats) -> Floats:
     return covariance / (covariance.diagonal().mean() or 1.0)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p300sda.arrays import Booleans, Floats
+from p300sda.classifiers.sda.regression import extent
 from p300sda.classifiers.training import TrainingSet, once
 
 BINS = 100
@@ -23,14 +24,14 @@ def kl_divergence(training: TrainingSet) -> Floats:
     features (which separate the classes) as to the worst (one huge outlier), so there a Gaussian estimate
     stands in, no lower than the least divergence measured. A flat feature gets that least value.
     """
-    from p300sda.classifiers.passes import histograms  # numba is slow to import
+    from p300sda.classifiers.sda.passes import tally  # numba is slow to import
 
-    low, high, _ = training.extent
+    low, high = extent(training)
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
     per_unit = BINS * (1 + _ROUNDING) / np.where(high > low, high - low, np.inf)
-    counts = histograms(
-        training.all_trials, training.all_labels, training.rows, len(training.classes), low, per_unit, BINS
-    )
+    counts = np.zeros((len(training.classes), len(low), BINS), np.int32)  # small enough to stay in cache
+    for label, of_class in enumerate(counts):
+        tally(training.all_trials, training.rows[training.labels == label], low, per_unit, of_class)
     by_pair = []
     for pair in combinations(range(len(counts)), 2):
         divergence, overlap = _shared_bin_divergence(counts[list(pair)])

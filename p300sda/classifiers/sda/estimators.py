@@ -38,24 +38,42 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
 
     Parameters
     ----------
-    selection : the rule that chooses the penalties: "gcv", "icomp", "evidence", "cv", "corner",
-        "balancing" or "l-hypersurface".
-    stop : the bound above; "ols" for a tenth of the least-squares solution's l1 norm; None to leave it to
-        the rule. "l-hypersurface" cannot choose a stop, and reads None as "ols".
-    max_features : a further stop, on the number of features in each direction.
-    lambda2 : a fixed value, in place of the rule's choice.
+    selection : str
+        The rule that chooses the penalties: "gcv", "icomp", "evidence", "cv", "corner", "balancing" or
+        "l-hypersurface".
+    stop : float, "ols" or None
+        The bound above. "ols" is a tenth of the least-squares solution's l1 norm. None leaves it to the
+        rule, but "l-hypersurface" cannot choose a stop, and reads None as "ols".
+    max_features : int, optional
+        A further stop, on the number of features in each direction.
+    lambda2 : float, optional
+        A fixed value, in place of the rule's choice.
 
     Attributes
     ----------
-    coef_, intercept_ : the decision function, in X's units. With two classes it gives log-odds.
-    beta_ : (directions, features), (1 + lambda2) * b.
-    lambda1_, lambda2_, stop_, df_ : the chosen penalties, sum(d1 * |b|) there, and the degrees of freedom.
-    ended_ : why the path ended: "l1 bound", "feature limit", "path end" or "criterion".
-    surface_ : the rule's criterion at every knot that it visited.
-    converged_ : False if the rule had no solution and GCV stood in, of which the fit warns.
-    l1_weights_, l2_weights_ : d1 and d2.
+    coef_, intercept_ : array
+        The decision function, in X's units. With two classes it gives log-odds.
+    beta_ : array, (directions, features)
+        (1 + lambda2) * b.
+    lambda1_, lambda2_, stop_, df_ : float
+        The chosen penalties, sum(d1 * |b|) there, and the degrees of freedom. With more than two classes
+        these, `ended_` and `surface_` are lists, with an entry for each direction.
+    ended_ : str
+        Why the path ended: "l1 bound", "feature limit", "path end" or "criterion".
+    surface_ : Surface
+        The rule's criterion at every knot that it visited.
+    converged_ : bool
+        False if the rule had no solution and GCV stood in, of which the fit warns.
+    l1_weights_, l2_weights_ : array, (features,)
+        d1 and d2.
 
-    With more than two classes, lambda1_ to surface_ are lists, with an entry for each direction.
+    Examples
+    --------
+    >>> import p300sda
+    >>> trials = p300sda.load_trials(p300sda.load_manifest("lab").subjects()[0])
+    >>> model = p300sda.SDA(max_features=20).fit(trials.data, trials.flashes["label"])
+    >>> model.transform(trials.data).shape
+    (360, 1)
     """
 
     binary_only = False
@@ -74,12 +92,28 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
         self.lambda2 = lambda2
 
     def transform(self, X: ArrayLike) -> Floats:
-        """(trials, directions): the trials along the discriminant directions."""
+        """Project trials on the discriminant directions.
+
+        Parameters
+        ----------
+        X : array or mne.Epochs
+            As for `decision_function`.
+
+        Returns
+        -------
+        array, (trials, directions)
+        """
         trials = self._checked(X)
         return (trials.reshape(len(trials), -1) - self.mean_) @ self.scalings_
 
     def summary(self) -> dict[str, float | str]:
-        """What the fit chose for its first direction, as columns for a table of folds."""
+        """What the fit chose for its first direction.
+
+        Returns
+        -------
+        dict
+            Columns for a table of folds: the number of `features` kept, the penalties and the stop.
+        """
         names = ("lambda1", "lambda2", "stop", "ended", "converged")
         return super().summary() | {name: np.ravel(getattr(self, f"{name}_"))[0].item() for name in names}
 
@@ -217,7 +251,31 @@ class SDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
 class GSDA(SDA):
     """`SDA` with lighter penalties on the features whose class distributions differ more.
 
-    `divergence_` holds each feature's symmetric Kullback-Leibler divergence, from which d1 and d2 follow.
+    Parameters
+    ----------
+    selection : str
+        The rule that chooses the penalties: "gcv", "icomp", "evidence", "cv", "corner", "balancing" or
+        "l-hypersurface".
+    stop : float, "ols" or None
+        The bound on the weighted l1 norm, as for `SDA`.
+    max_features : int, optional
+        A further stop, on the number of features in each direction.
+    lambda2 : float, optional
+        A fixed l2 penalty, in place of the rule's choice.
+
+    Attributes
+    ----------
+    divergence_ : array, (features,)
+        Each feature's symmetric Kullback-Leibler divergence, from which d1 and d2 follow. The other
+        attributes are those of `SDA`.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> trials = p300sda.load_trials(p300sda.load_manifest("lab").subjects()[0])
+    >>> model = p300sda.GSDA("l-hypersurface", stop=5).fit(trials.data, trials.flashes["label"])
+    >>> model.ended_
+    'l1 bound'
     """
 
     def _weights(self, training: TrainingSet) -> tuple[Floats, Floats]:

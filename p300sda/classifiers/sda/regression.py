@@ -25,13 +25,21 @@ class Standardised:
 
 
 @once
+def extent(training: TrainingSet) -> tuple[Floats, Floats]:
+    """Each feature's least and greatest value."""
+    from p300sda.classifiers.sda.passes import widen  # numba is slow to import
+
+    low, high = np.tile(training.all_trials[training.rows[0]], (2, 1))
+    widen(training.all_trials, training.rows, low, high)
+    return low, high
+
+
+@once
 def standardised(training: TrainingSet) -> Standardised:
-    low, high, class_means = training.extent
+    low, high = extent(training)
     varying = np.flatnonzero(high > low)
     if len(varying) == 0:
         raise InputError("every feature is flat: the training trials are all the same")
-    if not 1e-140 < np.max(high - low) < 1e140:
-        raise InputError("the trials' values are too large or too small to square; rescale them")
     gram: Gram
     if len(varying) > max(_WIDE, 2 * training.n):
         centred = training.all_trials[np.ix_(training.rows, varying)] - training.mean[varying]
@@ -42,7 +50,7 @@ def standardised(training: TrainingSet) -> Standardised:
         norms = np.sqrt(scatter.diagonal())
         matrix = scatter * (1 / norms)
         gram = Gram(np.multiply(matrix, (1 / norms)[:, None], out=matrix))
-    class_sums = training.counts[:, None] * (class_means - training.mean)[:, varying] / norms
+    class_sums = training.counts[:, None] * (training.class_means - training.mean)[:, varying] / norms
     return Standardised(varying, norms, gram, class_sums)
 
 

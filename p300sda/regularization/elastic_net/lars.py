@@ -20,41 +20,102 @@ _FIRST_LOOK = 32  # knots before `until` is first asked
 _MAX_KNOTS_PER_FEATURE = 50  # paths take under 3; this only ends a cycle caused by rounding
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Path:
-    """One entry for each knot, from b = 0 to where the path ended.
+    """The solutions of `lars_en`. Arrays have one entry for each knot, from b = 0 to where the path ended.
 
     M is X'X + lambda2 diag(d2) on the features that are active along the segment that ends at the knot.
+
+    Attributes
+    ----------
+    lambda2, l2_weights : float, array
+        As given.
+    ended : str
+        "l1 bound", "feature limit", "path end" (lambda1 = 0) or "criterion" (by `until`).
+    coefs : array, (knots, features)
+        b, without the factor 1 + lambda2.
+    lambda1, l1, l2, fit : array
+        The l1 penalty, sum(d1 * |b|), sum(d2 * b^2) and t'Xb.
+    size, df : array
+        The number of M's features, and the trace of the hat matrix.
+    trace_inverse, log_det, log_weights : array
+        The trace of M's inverse, the log of its determinant, and sum(log d2) over its features.
+
+    Examples
+    --------
+    >>> from p300sda.regularization import lars_en
+    >>> path = lars_en([[1, 0], [0, 1]], [3, 1])
+    >>> path
+    <Path: 3 knots, 2 of 2 features at the last, ended by path end>
+    >>> path.coef_at(4)
+    array([1., 0.])
     """
 
     lambda2: float
     l2_weights: Floats
-    ended: str  # "l1 bound", "feature limit", "path end" (lambda1 = 0) or "criterion" (by `until`)
-    coefs: Floats  # (knots, features), without the factor 1 + lambda2
+    ended: str
+    coefs: Floats
     lambda1: Floats
-    l1: Floats  # sum(d1 * |b|)
-    l2: Floats  # sum(d2 * b^2)
-    fit: Floats  # t'Xb
-    size: Floats  # of M
-    df: Floats  # trace of the hat matrix
-    trace_inverse: Floats  # of M
-    log_det: Floats  # of M
-    log_weights: Floats  # sum(log d2) over M's features
+    l1: Floats
+    l2: Floats
+    fit: Floats
+    size: Floats
+    df: Floats
+    trace_inverse: Floats
+    log_det: Floats
+    log_weights: Floats
+
+    def __repr__(self) -> str:
+        (knots, features), active = self.coefs.shape, np.count_nonzero(self.coefs[-1])
+        return f"<Path: {knots} knots, {active} of {features} features at the last, ended by {self.ended}>"
 
     def rss(self, total: float, factor: float = 1.0) -> Floats:
-        """|t - factor * Xb|^2, given total = |t|^2. The optimality conditions give |Xb|^2."""
-        fitted = self.fit - self.lambda1 * self.l1 / 2 - self.lambda2 * self.l2
+        """The residual sum of squares at each knot.
+
+        Parameters
+        ----------
+        total : float
+            |t|^2.
+        factor : float
+            What to multiply the solutions by, such as 1 + lambda2.
+
+        Returns
+        -------
+        array, (knots,)
+            |t - factor * Xb|^2.
+        """
+        fitted = self.fit - self.lambda1 * self.l1 / 2 - self.lambda2 * self.l2  # |Xb|^2, since b is optimal
         return np.maximum(total - 2 * factor * self.fit + factor**2 * fitted, np.finfo(float).eps * total)
 
     def coef_at(self, lambda1: ArrayLike) -> Floats:
-        """The solution at each lambda1; beyond an end of the path, that end's."""
+        """The solution between the knots.
+
+        Parameters
+        ----------
+        lambda1 : float or array
+            Beyond an end of the path, it gives that end's solution.
+
+        Returns
+        -------
+        array, (..., features)
+        """
         position = np.interp(-np.asarray(lambda1), -self.lambda1, np.arange(len(self.lambda1)))
         before, after = np.floor(position).astype(int), np.ceil(position).astype(int)
         share = (position - before)[..., None]
         return (1 - share) * self.coefs[before] + share * self.coefs[after]
 
     def cut_at(self, lambda1: float) -> Path:
-        """This path, ended by a criterion at `lambda1`, which may lie between knots."""
+        """This path, ended sooner.
+
+        Parameters
+        ----------
+        lambda1 : float
+            Where to end. It may lie between knots.
+
+        Returns
+        -------
+        Path
+        """
         if lambda1 <= self.lambda1[-1]:
             return self
         count = np.count_nonzero(self.lambda1 > lambda1) + 1
@@ -77,10 +138,36 @@ def lars_en(
     max_features: int | None = None,
     until: Callable[[Path], bool] | None = None,
 ) -> Path:
-    """Trace the path for `gram` = X'X (positive semi-definite) and `correlation` = X't.
+    """Trace every elastic-net solution as lambda1 falls, from b = 0 to a stop or to lambda1 = 0.
 
-    It ends where sum(d1 * |b|) reaches `l1_bound`, where one feature more than `max_features` would enter,
-    or at lambda1 = 0. `until` is shown the path so far every few knots, and ends it by returning True.
+    Each minimises |t - Xb|^2 + lambda2 * sum(d2 * b^2) + lambda1 * sum(d1 * |b|).
+
+    Parameters
+    ----------
+    gram : array, (features, features)
+        X'X, which is positive semi-definite.
+    correlation : array, (features,)
+        X't.
+    lambda2 : float
+        The l2 penalty.
+    l1_weights, l2_weights : float or array
+        d1 and d2, which are positive.
+    l1_bound : float
+        The path ends where sum(d1 * |b|) reaches this.
+    max_features : int, optional
+        The path ends where one feature more than this would enter.
+    until : callable, optional
+        It is shown the path so far every few knots, and ends it by returning True.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> from p300sda.regularization import lars_en
+    >>> lars_en([[1, 0], [0, 1]], [3, 1], l1_bound=3).coefs[-1]
+    array([2.5, 0.5])
     """
     from p300sda.regularization.elastic_net import lars_kernel as kernel  # numba is slow to import
 

@@ -18,6 +18,7 @@ from p300sda.errors import InputError, import_extra
 class _PipelineScorer:
     pipeline: Pipeline
     unit: float
+    features: int
 
     def __call__(self, trials: Floats) -> Floats:
         return self.pipeline.decision_function(trials / self.unit)
@@ -26,7 +27,25 @@ class _PipelineScorer:
 class XdawnTangent(Classifier):
     """xDAWN covariances, mapped to their tangent space, into logistic regression.
 
-    `filters` is the number of spatial filters for each class. The model has no `coef_` and cannot be saved.
+    It needs pyRiemann. The model has no `coef_`, and cannot be saved.
+
+    Parameters
+    ----------
+    filters : int
+        The number of spatial filters for each class.
+
+    Attributes
+    ----------
+    classes_ : array, (2,)
+        The labels, sorted. Scores are the log-odds of the second.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> from p300sda.classifiers import XdawnTangent
+    >>> trials = p300sda.load_trials(p300sda.load_manifest("lab").subjects()[0])
+    >>> XdawnTangent(filters=2).fit(trials.data, trials.flashes["label"]).predict(trials.data).shape
+    (360,)
     """
 
     def __init__(self, filters: int = 4) -> None:
@@ -45,10 +64,9 @@ class XdawnTangent(Classifier):
             tangent.TangentSpace(),
             LogisticRegression(max_iter=1000),
         )
-        return cast(Scorer, _PipelineScorer(pipeline.fit(trials / unit, training.labels), unit))
-
-    def summary(self) -> dict[str, float | str]:
-        return {"features": int(np.prod(self.trial_shape_))}
+        return cast(
+            Scorer, _PipelineScorer(pipeline.fit(trials / unit, training.labels), unit, trials[0].size)
+        )
 
 
 def _oas(epochs: Floats) -> Floats:

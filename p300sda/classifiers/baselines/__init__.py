@@ -1,0 +1,1 @@
+"""The classifiers that P300 studies compare with."""

@@ -1,0 +1,34 @@
+"""Compiled passes over some rows of the trials, neither of which copies them.
+
+The caller makes the arrays that they fill: a kernel that allocates takes three times as long to compile.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p300sda.arrays import Floats, Integers
+from p300sda.jit import kernel
+
+
+@kernel
+def widen(all_trials: Floats, rows: Integers, low: Floats, high: Floats) -> None:
+    """Lower `low` to each feature's least value, and raise `high` to its greatest."""
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(len(low)):
+            value = all_trials[row, j]
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+
+
+@kernel
+def tally(
+    all_trials: Floats, rows: Integers, low: Floats, per_unit: Floats, counts: NDArray[np.int32]
+) -> None:
+    """Add to (features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed."""
+    last = counts.shape[1] - 1
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(len(low)):
+            place = int((all_trials[row, j] - low[j]) * per_unit[j])
+            counts[j, np.uint32(place if place < last else last)] += 1
