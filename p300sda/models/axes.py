@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing, Subject, load_trials
 from p300sda.recordings.names import channel_key
+from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import Trials
 
 
@@ -25,6 +26,15 @@ def channel_positions(found: Sequence[str], wanted: Sequence[str], owner: str) -
     return [position[channel_key(name)] for name in wanted]
 
 
+def in_channels(subject: Subject, channels: tuple[str, ...]) -> Subject:
+    """The subject with just these channels, or as it is if there are none."""
+    return (
+        replace(subject, entry=subject.entry.model_copy(update={"channels": channels}))
+        if channels
+        else subject
+    )
+
+
 @dataclass(frozen=True)
 class Axes:
     channels: tuple[str, ...]
@@ -34,10 +44,17 @@ class Axes:
     def of(cls, trials: Trials) -> Axes:
         return cls(trials.channels, tuple(trials.times_s.round(6).tolist()))
 
-    def load(self, subject: Subject, preprocessing: Preprocessing, owner: str) -> Trials:
+    def load(
+        self,
+        subject: Subject,
+        preprocessing: Preprocessing,
+        owner: str,
+        adapt: Callable[[Recording], Recording] | None = None,
+    ) -> Trials:
         """Only these channels are read, so that an average reference is over them too."""
-        entry = subject.entry.model_copy(update={"channels": self.channels})
-        return self.applied_to(load_trials(replace(subject, entry=entry), preprocessing), owner)
+        return self.applied_to(
+            load_trials(in_channels(subject, self.channels), preprocessing, adapt=adapt), owner
+        )
 
     def applied_to(self, trials: Trials, owner: str) -> Trials:
         found, wanted = trials.times_s, self.times_s

@@ -2,181 +2,432 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-import pandas as pd
 
-from p300sda.arrays import Floats
-from p300sda.classifiers.metrics import auc
+from p300sda.arrays import Booleans, Floats
 from p300sda.classifiers.scorer import Scorer, clipped
 from p300sda.errors import InputError
 from p300sda.models import storage
 from p300sda.models.axes import Axes
-from p300sda.models.digests import recording_digests
-from p300sda.models.letters import find_letters, letter_row
-from p300sda.recordings import Preprocessing, Subject, Trials, subject_from_files
-from p300sda.recordings.trials import TARGET, UNLABELLED
+from p300sda.models.digests import known_runs, stored_signature
+from p300sda.models.letters import find_letters
+from p300sda.models.matching import Origin, Stated, Witness
+from p300sda.models.prediction import Prediction
+from p300sda.models.spelling import letter_row
+from p300sda.models.stream import LiveLetters, LiveScores, Stream
+from p300sda.recordings import Preprocessing, Speller, Subject, Trials, subject_from_files
+from p300sda.recordings.audit.signature import Signature
+from p300sda.recordings.epochs.channels import with_names
+from p300sda.recordings.epochs.preprocessing import Unmended
+from p300sda.recordings.manifest.schema import SubjectEntry
+from p300sda.recordings.readers import Readers
+from p300sda.recordings.recording import Recording
 from p300sda.settings.validation import validate_settings
-from p300sda.speller.decoding import DECODERS, Calibration, stopping_point
+from p300sda.settings.wording import listed
+from p300sda.speller.calibration import Calibration
+from p300sda.speller.decoding import spell
+from p300sda.speller.language import first_context
+from p300sda.speller.settings import Spelling
+from p300sda.speller.vocabulary import Vocabulary, load_vocabulary
 
-# Ratios of a new recording's amplitude to the training one's
-UNUSUAL_AMPLITUDE = 2.5
-OTHER_UNIT = 8
-
-LETTER_COLUMNS = [
-    "letter",
-    "session",
-    "run",
-    "target",
-    "spelled",
-    "confidence",
-    "flashes",
-    "early",
-    "early_flashes",
-]
+NO_LANGUAGE = "none"
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    flashes: pd.DataFrame  # session, run, onset_s, label, code, letter and score
-    letters: pd.DataFrame  # LETTER_COLUMNS; `early` is the choice of dynamic stopping
-    auc: float | None  # where the recording has labels
-    notes: tuple[str, ...]
+class ModelInfo(TypedDict):
+    """How a model was trained."""
 
-    @property
-    def text(self) -> str:
-        """Items are parted by spaces if any is longer than a character."""
-        spelled = self.letters["spelled"].tolist()
-        return ("" if all(len(item) == 1 for item in spelled) else " ").join(spelled)
-
-    def save_scores(self, path: str | Path) -> None:
-        """As CSV. It replaces only another such file."""
-        content = storage.as_csv(self.flashes)
-        heading = content[: content.index(b"\n")]
-        if (path := Path(path)).exists():
-            with storage.reading(path, "scores"), path.open("rb") as file:
-                if file.read(len(heading)) != heading:
-                    raise InputError(f"{path} exists and is not a file of scores, so it is left as it is")
-        with storage.replacing(path) as file:
-            file.write(content)
+    dataset: str
+    subject: str
+    method: str
+    prior: bool
+    flashes: int
+    auc: float | None  # cross-validated; None if it learnt without labels
+    notes: list[str]
+    files: list[str]  # digests of those that it learnt from
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """One user's classifier and letter decoder, with the preprocessing that they need.
+
+    `train` makes one, and `load_model` opens a saved one.
+
+    Attributes
+    ----------
+    scorer : Scorer
+        The classifier, as plain arrays. ``scorer.coef`` holds its weights.
+    limits : ndarray or None
+        The values that each channel is clipped to, if the pipeline winsorised.
+    calibration : Calibration
+        How scores become the probabilities of items.
+    preprocessing : Preprocessing
+        As in training.
+    axes : Axes
+        The ``channels`` that it needs, and the ``times_s`` of an epoch.
+    origin : Origin
+        What the training recordings were like: their amplitude, unit and speller.
+    reading : dict
+        The manifest's keys for the training files, with which new files are read.
+    spelling : Spelling
+        The pipeline's ``speller`` block.
+    info : dict
+        About the training: ``dataset``, ``subject``, ``method``, ``prior``, ``flashes``, the cross-validated
+        ``auc``, ``notes``, digests of the ``files``, and ``versions``.
+    vocabulary : Vocabulary or None
+        The words of its language, if that was a file.
+    signature : Signature or None
+        By which it knows the EEG that it was trained on.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> model = p300sda.train("lab", subject="sim01", quiet=True)
+    >>> model.info["flashes"], model.axes.channels[:3]
+    (360, ('Fz', 'C3', 'Cz'))
+    """
+
     scorer: Scorer
-    limits: Floats | None  # of winsorising
+    limits: Floats | None
     calibration: Calibration
     preprocessing: Preprocessing
     axes: Axes
-    amplitude: float
-    reading: dict[str, Any]  # the manifest's keys for the training files
-    confidence: float  # at which to stop early
-    info: dict[str, Any]  # about the training: subject, method, flashes, auc, versions, files
+    origin: Origin
+    reading: dict[str, Any]
+    spelling: Spelling
+    info: ModelInfo
+    vocabulary: Vocabulary | None = None
+    signature: Signature | None = None
+
+    @classmethod
+    def of(
+        cls,
+        subject: Subject,
+        trials: Trials,
+        scorer: Scorer,
+        calibration: Calibration,
+        preprocessing: Preprocessing,
+        spelling: Spelling,
+        info: ModelInfo,
+        *,
+        limits: Floats | None = None,
+        stated: Sequence[Stated] = (),
+        learnt_from: Booleans | None = None,
+    ) -> Model:
+        """`stated` is a `Witness`'s. `learnt_from` marks rows of the trials' accounting, if not all."""
+        vocabulary, signature = load_vocabulary(spelling.language), trials.signature
+        if vocabulary is not None:
+            spelling = spelling.model_copy(update={"language": vocabulary.name})
+            if trials.speller is not None:
+                first_context(trials.speller.items, vocabulary)  # refuses items that cannot spell it
+        return cls(
+            scorer,
+            limits,
+            calibration,
+            preprocessing,
+            Axes.of(trials),
+            Origin.of(trials, subject, stated),
+            _without_text(subject.settings),
+            spelling,
+            info,
+            vocabulary if vocabulary and vocabulary.from_file else None,
+            signature if signature is None or learnt_from is None else signature.only(learnt_from),
+        )
+
+    @property
+    def confidence(self) -> float:
+        """The probability of an item at which dynamic stopping ends a letter."""
+        return self.spelling.confidence
 
     def score(self, trials: Floats) -> Floats:
-        """Log-odds of a target for (flashes, channels, times), preprocessed as the model's were."""
+        """Score epochs that were preprocessed as the model's were.
+
+        Parameters
+        ----------
+        trials : ndarray of shape (flashes, channels, times)
+            With the channels and times of `axes`.
+
+        Returns
+        -------
+        ndarray of shape (flashes,)
+            The log-odds of a target.
+
+        Examples
+        --------
+        >>> import p300sda
+        >>> model = p300sda.train("lab", subject="sim01", quiet=True)
+        >>> model.score(p300sda.load_trials(p300sda.load_manifest("lab").subjects()[1]).data).shape
+        (360,)
+        """
+        shape = len(self.axes.channels), len(self.axes.times_s)
+        if np.shape(trials)[1:] != shape:
+            raise InputError(
+                f"the model scores (flashes, {shape[0]} channels, {shape[1]} times), not {np.shape(trials)}"
+            )
         return self.scorer(clipped(trials, self.limits))
 
-    def predict(self, recording: Subject | str | Path | Sequence[str | Path]) -> Prediction:
-        """Score and spell a manifest's subject, or files that are read as the training files were."""
+    def predict(
+        self,
+        recording: Any,
+        *,
+        language: str | Path | None = None,
+        readers: Readers | None = None,
+        **keys: Any,
+    ) -> Prediction:
+        """Score the flashes of a new recording, and spell its letters. It needs no labels.
+
+        Parameters
+        ----------
+        recording : path, mne.Raw, mne.Epochs, a list of those, or Subject
+            A manifest's subject is read as `run` reads it. Anything else is read with the manifest's keys
+            for the training files, and its channels are matched by name.
+        language : str or Path, optional
+            A code such as "en", a text file, or "none", in place of the language that the model has.
+        readers : dict, optional
+            A lab's own readers by format, as for `load_manifest`.
+        **keys
+            Keys of a manifest, such as ``events`` or ``speller``, in place of those for the training files.
+
+        Returns
+        -------
+        Prediction
+            The scores, the letters and the text.
+
+        Raises
+        ------
+        InputError
+            If the recording lacks a channel, or has other times, another unit or another speller.
+
+        Examples
+        --------
+        >>> import p300sda
+        >>> model = p300sda.train("lab", subject="sim01", quiet=True)
+        >>> model.predict("lab/sim02_run1.dat").flashes["score"].shape
+        (360,)
+        """
+        vocabulary = self._vocabulary(language)
         if isinstance(recording, Subject):
-            subject, advice = replace(recording, for_prediction=True), ""
+            if keys or readers:
+                raise InputError(
+                    f"a manifest's subject has its own keys: set {listed([*keys] or ['readers'])} there"
+                )
+            subject = recording
         else:
-            paths = [recording] if isinstance(recording, str | Path) else recording
-            subject = subject_from_files([Path(path) for path in paths], self.reading)
-            advice = "\nFiles are read as the training files were, unless a manifest is given for them."
+            subject = self._new_subject(recording, keys, readers)
+        trials = self._load(subject, keys)
+        notes = self.origin.compared(trials)
+        seen = known_runs(subject, trials, self.signature, self.info["files"])
+        if seen.any():
+            files = listed(trials.accounting["file"][seen].tolist(), 4)
+            notes.append(
+                f"the model was trained on some of these files, or on their EEG ({files}). "
+                "That flatters their letters, and they count in no AUC"
+            )
+        rows = self._spell(trials, scores := self.score(trials.data), vocabulary)
+        if rows and vocabulary is not None:
+            notes.append(f'letters were decoded with the language "{vocabulary.name}"')
+        return Prediction.of(trials, scores, rows, notes, ~np.repeat(seen, trials.accounting["used"]))
+
+    def _new_subject(self, data: Any, keys: dict[str, Any], readers: Readers | None) -> Subject:
+        given = validate_settings(keys, SubjectEntry, "predict")
+        subject = self.origin.numbered(subject_from_files(data, self.reading | keys, readers=readers))
+        # The training's text and target have been dropped. If given now, they are this recording's.
+        return replace(
+            subject, entry=subject.entry.model_copy(update={key: getattr(given, key) for key in keys})
+        )
+
+    def _spell(self, trials: Trials, scores: Floats, vocabulary: Vocabulary | None) -> list[dict[str, Any]]:
+        if trials.speller is None or not (letters := find_letters(trials)):
+            return []
+        start, rows = first_context(trials.speller.items, vocabulary), []
+        self.origin.require_single_letters(trials, letters, scores, self.calibration)
+        for letter, (final, early) in zip(
+            letters, spell(letters, scores, self.calibration, start, self.spelling), strict=True
+        ):
+            stopped = {"early": letter_row(trials, letter, early)["spelled"], "early_flashes": early.flashes}
+            rows.append({**letter_row(trials, letter, final), "flashes": final.flashes, **stopped})
+        return rows
+
+    def _load(self, subject: Subject, keys: Mapping[str, Any]) -> Trials:
+        """The training manifest's keys yield to what a file states. Keys given for this recording do not."""
+        inherited = self.reading.keys() - keys.keys() if subject.for_prediction else set()
+        names, witness = subject.entry.channel_names, Witness(())
+        is_version_1 = self.origin.arrived_as_epochs is None
+        settings = Unmended(**self.preprocessing.changed) if is_version_1 else self.preprocessing
+
+        def adapt(recording: Recording) -> Recording:
+            if recording.is_epoched and self.preprocessing.causal and not self.origin.arrived_as_epochs:
+                raise InputError(
+                    "the model filters causally, which ready-cut epochs cannot be. Give the "
+                    "continuous recording."
+                )
+            if names and "channel_names" not in inherited:
+                return witness(with_names(recording, names) if recording.channels else recording)
+            return witness(self.origin.named(recording, names))
+
         try:
-            trials = self.axes.load(subject, self.preprocessing, "the model")
+            trials = self.axes.load(replace(subject, for_prediction=True), settings, "the model", adapt)
+            if "speller" in inherited:
+                self.origin.require_same_speller(trials.speller, witness.stated)
         except InputError as error:
-            raise InputError(f"{str(error).removeprefix('subject new, ')}{advice}") from error
-        notes = [*trials.notes, *self._amplitude_notes(trials)]
-        if dropped := int(trials.accounting["found"].sum() - trials.accounting["used"].sum()):
-            notes.append(f"{dropped} flashes were dropped, near an end or a fault of the recording")
-        if set(self.info["files"]).intersection(recording_digests(subject)):
-            notes.append("the model was trained on some of these files, which flatters its results on them")
-
-        scores, labels = self.score(trials.data), trials.flashes["label"].to_numpy(np.int64)
-        both_classes = 0 < np.sum(labels == TARGET) < np.sum(labels != UNLABELLED)
-        letters = self._spell(trials, scores)
-        if letters.empty:
-            notes.append('no letters are decoded: that needs stimulus codes, and "speller" in the manifest')
-        flashes = trials.flashes.assign(score=scores)
-        return Prediction(flashes, letters, auc(scores, labels) if both_classes else None, tuple(notes))
-
-    def _spell(self, trials: Trials, scores: Floats) -> pd.DataFrame:
-        rows = []
-        for letter in find_letters(trials):
-            posteriors = letter.posteriors(self.calibration.decoder, scores)
-            stop = stopping_point(posteriors, self.confidence)
-            final, early = (
-                letter_row(trials, letter, each, self.calibration.reliability)
-                for each in posteriors[[-1, stop]]
-            )
-            rows.append(
-                final | {"flashes": len(posteriors), "early": early["spelled"], "early_flashes": stop + 1}
-            )
-        return pd.DataFrame(rows, columns=LETTER_COLUMNS)
-
-    def _amplitude_notes(self, trials: Trials) -> list[str]:
-        ratio = amplitude_of(trials.data) / self.amplitude
-        finding = f"the recording's amplitude is {ratio:.3g} times that of the training recordings"
-        if not 1 / OTHER_UNIT < ratio < OTHER_UNIT:
+            if not subject.for_prediction:
+                raise
             raise InputError(
-                f"{finding}, so it has another unit or gain, and the model's confidence would be "
-                'wrong. Set "unit" in a manifest for it, or train on recordings like it.'
+                f"{str(error).removeprefix('subject new, ').removeprefix('subject new: ')}\n"
+                "Files are read as the training files were, unless a manifest is given for them."
+            ) from error
+        return trials
+
+    def _vocabulary(self, language: str | Path | None) -> Vocabulary | None:
+        if language is None:
+            return self.vocabulary or load_vocabulary(self.spelling.language)
+        return None if language == NO_LANGUAGE else load_vocabulary(language)
+
+    def stream(
+        self,
+        channels: Sequence[str],
+        rate_hz: float,
+        *,
+        unit: str | None = None,
+        speller: Speller | None = None,
+        language: str | Path | None = None,
+    ) -> Stream:
+        """Begin to score a live signal. The model must have been trained with ``causal: true``.
+
+        Parameters
+        ----------
+        channels : list of str
+            The names of the rows that will be pushed. They are matched to the model's by name, and the
+            others are ignored.
+        rate_hz : float
+            The signal's sampling rate, which need not be that of the training recordings.
+        unit : {"V", "mV", "uV", "nV"}, optional
+            Of the samples. The default is microvolts, or the training recordings' unit if that was unknown.
+        speller : Speller, optional
+            The items and what each code lights, if not as in training.
+        language : str or Path, optional
+            As for `predict`.
+
+        Returns
+        -------
+        Stream
+            To `push` samples and flashes to.
+
+        Examples
+        --------
+        >>> import p300sda
+        >>> causal = p300sda.study.Pipeline(preprocessing={"causal": True})
+        >>> model = p300sda.train("lab", causal, subject="sim01", quiet=True)
+        >>> model.stream(model.axes.channels, 256)
+        Stream(0 samples at 256 Hz, 0 flashes waiting)
+        """
+        if not self.preprocessing.causal:
+            raise InputError(
+                "this model's filter runs backwards in time, which a live signal does not allow. Train it on "
+                'continuous recordings with "preprocessing: {causal: true}" in the pipeline.'
             )
-        return [] if 1 / UNUSUAL_AMPLITUDE < ratio < UNUSUAL_AMPLITUDE else [finding]
+        scores = LiveScores(self.score, self.axes, self.preprocessing, self.origin, channels, rate_hz, unit)
+        shift_s = self.reading.get("events", {}).get("shift_s", 0.0)
+        if (speller := speller or self.origin.speller) is None:
+            return Stream(scores, None, shift_s)
+        start = first_context(speller.items, self._vocabulary(language))
+        return Stream(scores, LiveLetters(speller, self.calibration, self.spelling, start), shift_s)
 
     def save(self, path: str | Path) -> None:
-        decoder = next(
-            name for name, (_, kind) in DECODERS.items() if isinstance(self.calibration.decoder, kind)
+        """Write the model as an archive of plain arrays, for `load_model`.
+
+        Parameters
+        ----------
+        path : str or Path
+            An existing file is replaced only if it is another model.
+
+        Examples
+        --------
+        >>> import p300sda
+        >>> p300sda.train("lab", subject="sim01", quiet=True).save("sim01.npz")
+        """
+        header, arrays = self.calibration.stored()
+        header |= asdict(self.axes) | {"reading": self.reading, "info": self.info}
+        for name in ("preprocessing", "origin", "spelling"):
+            header[name] = getattr(self, name).model_dump(mode="json")
+        header["vocabulary"] = self.vocabulary and self.vocabulary.stored()
+        arrays |= storage.arrays_of(self.scorer, "scorer")
+        if self.signature is not None:
+            arrays |= storage.arrays_of(self.signature, "signature")
+        if self.limits is not None:
+            arrays["limits"] = self.limits
+        storage.save_own(Path(path).expanduser(), "model", storage.Part(header, arrays))
+
+    def __repr__(self) -> str:
+        quality = "" if self.info["auc"] is None else f", AUC {self.info['auc']:.3f}"
+        return (
+            f"Model({self.info['method']} of {self.info['subject']}, {len(self.axes.channels)} channels, "
+            f"{self.info['flashes']} flashes{quality}{', causal' * self.preprocessing.causal})"
         )
-        header = asdict(self.axes) | {
-            "preprocessing": self.preprocessing.model_dump(mode="json"),
-            "decoder": decoder,
-            "reliability": self.calibration.reliability,
-            **{name: getattr(self, name) for name in ("amplitude", "reading", "confidence", "info")},
-        }
-        arrays = storage.arrays_of(self.scorer, "scorer") | storage.arrays_of(
-            self.calibration.decoder, "decoder"
-        )
-        limits = {} if self.limits is None else {"limits": self.limits}
-        storage.save_own(Path(path), "model", storage.Part(header, arrays | limits))
 
 
-def amplitude_of(trials: Floats) -> float:
-    """The typical swing within an epoch, which neither offsets nor artefacts move."""
-    swings = np.ptp(trials, axis=2) if trials.shape[2] > 1 else np.abs(trials)
-    return float(np.median(swings[swings > 0])) if swings.any() else 0.0
+def _without_text(keys: dict[str, Any]) -> dict[str, Any]:
+    """What was spelled in training is no part of how to read a file."""
+    speller = {key: value for key, value in keys.get("speller", {}).items() if key != "text"}
+    return {key: value for key, value in keys.items() if key != "speller"} | (
+        {"speller": speller} if speller else {}
+    )
 
 
 def load_model(path: str | Path) -> Model:
-    """Open a model that `train` saved, in this release or an earlier one. It runs no code."""
-    header, arrays = storage.load_archive(path := Path(path), "model")
+    """Open a model that this release or an earlier one saved. It runs no code.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file that `Model.save` or ``p300sda train`` wrote.
+
+    Returns
+    -------
+    Model
+        It gives the same scores as when it was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, of another kind or from a later release.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> p300sda.train("lab", subject="sim01", quiet=True).save("sim01.npz")
+    >>> p300sda.load_model("sim01.npz").info["subject"]
+    'sim01'
+    """
+    header, arrays = storage.load_archive(path := Path(path).expanduser(), "model")
     with storage.reading(path, "model"):
+        if header["format_version"] == 1:
+            header |= {
+                "origin": {"swing": header["amplitude"]},
+                "spelling": {key: header[key] for key in ("confidence", "decoder")},
+            }
         model = Model(
             scorer=storage.from_arrays(Scorer, arrays, "scorer"),
             limits=arrays.get("limits"),
-            calibration=Calibration(
-                storage.from_arrays(DECODERS[header["decoder"]][1], arrays, "decoder"),
-                float(header["reliability"]),
-            ),
+            calibration=Calibration.restored(header, arrays),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),
             axes=Axes(tuple(header["channels"]), tuple(header["times_s"])),
-            amplitude=float(header["amplitude"]),
+            origin=Origin.model_validate(header["origin"]),
             reading=dict(header["reading"]),
-            confidence=float(header["confidence"]),
+            spelling=Spelling.model_validate(header["spelling"]),
             info={"files": []} | header["info"],
+            vocabulary=Vocabulary.restored(header["vocabulary"]) if header.get("vocabulary") else None,
+            signature=stored_signature(arrays, "signature"),
         )
         # Arrays that do not fit each other fail here, and not halfway through a recording.
         trial = np.ones((1, len(model.axes.channels), len(model.axes.times_s)))
-        score = model.score(trial)
-        evidence = model.calibration.decoder.log_likelihoods(score, np.eye(1, 2, dtype=bool), np.zeros(1))
-        finite = np.isfinite([*score, *evidence[0]]).all()
-        if not (finite and model.scorer.coef.size == trial.size and model.amplitude > 0):
+        if not (
+            np.isfinite(model.score(trial)).all() and model.scorer.coef.size == trial.size and repr(model)
+        ):
             raise ValueError("the model's numbers do not make sense")
     return model

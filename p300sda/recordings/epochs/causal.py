@@ -71,13 +71,13 @@ class CausalCutter:
         """The next sample does not follow on from the last."""
         self._signal["stretch_start"], self._signal["continues"] = self.n_samples, False
 
-    def push(self, samples: Floats) -> Finished:
-        """Take the next (channels, n) samples."""
+    def push(self, samples: Floats, rows: Integers | slice = slice(None)) -> Finished:
+        """Take these rows of the next (channels, n) samples."""
         parts = []
         for start in range(0, max(samples.shape[1], 1), self._piece):
             if start == 0 and self._due <= self.n_samples:  # late flashes, before their samples are replaced
                 parts.append(self._finish())
-            self._filter(samples[:, start : start + self._piece])
+            self._filter(samples[rows, start : start + self._piece])
             if self._due <= self.n_samples:
                 parts.append(self._finish())
         if len(parts) < 2:
