@@ -5,7 +5,7 @@ from typing import Literal
 
 from p300sda.errors import InputError
 
-Finding = Literal["copy", "leak", "reversed_labels", "gain", "missing_flashes", "letters"]
+Finding = Literal["copy", "leak", "reversed_labels", "gain", "reference", "missing_flashes", "letters"]
 
 
 def refuse(finding: Finding, fact: str, advice: str, overrule: Collection[str]) -> str:

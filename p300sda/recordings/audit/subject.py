@@ -1,75 +1,156 @@
 """The audit of one subject's runs, before any fit."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from p300sda.errors import InputError
+from p300sda.recordings.audit import amplitudes
 from p300sda.recordings.audit.copies import find_copies, matter
-from p300sda.recordings.audit.findings import refuse
+from p300sda.recordings.audit.findings import Finding, refuse
+from p300sda.recordings.audit.labels import reversed_labels, share_notes
+from p300sda.recordings.audit.leaks import Leak, find_leak
+from p300sda.recordings.audit.sample import Sample
 from p300sda.recordings.audit.signature import Signature
+from p300sda.recordings.audit.timing import timing_notes
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.subject import Subject
-from p300sda.recordings.trials import NONTARGET, TARGET
 from p300sda.settings.wording import listed
-
-_OTHER_UNIT = 200  # runs whose amplitudes differ by this factor are not in one unit
-_NOISY = 10  # times the median channel's amplitude
 
 
 @dataclass(frozen=True)
 class Audit:
-    runs: list[RunEpochs]
+    runs: list[RunEpochs]  # less any channel that carries the label
     notes: tuple[str, ...]
     overruled: tuple[str, ...]
     signature: Signature
 
 
 def audited(subject: Subject, runs: list[RunEpochs]) -> Audit:
-    """`runs` have the same channels in the same order. A refusal does not name the subject."""
-    for run in runs[1:]:
-        _require_same_unit(run, runs[0])
-    overruled = [f"{line} ({run.run.path.name})" for run in runs for line in run.overruled]
-    signature = Signature.joined([Signature.of_run(run.run.path.name, run.data, run.times_s) for run in runs])
-    if not subject.for_prediction and matter(copies := find_copies(signature), len(signature.sketches)):
-        first, second = signature.names[[copies[0].earlier, copies[0].later]]
-        fact = f"{first} and {second} hold the same recording, which would give a false AUC"
-        overruled.append(refuse("copy", fact, 'Narrow "files".', subject.entry.overrule))
-    return Audit(runs, (*_label_notes(runs), *_channel_notes(runs[0])), tuple(overruled), signature)
+    """`runs` have the same channels in the same order. A refusal does not name the subject.
+
+    Nothing is learnt from a recording for prediction, so in one neither a copy nor a leak is a fault.
+    """
+    auditor = _Auditor(subject, runs)
+    if not subject.for_prediction:
+        auditor.check_leaks()  # first, as a leak would make other EEG look alike
+    signature = Signature.joined(
+        [
+            Signature.of_run(name, run.data, run.times_s)
+            for name, run in zip(auditor.names, auditor.runs, strict=True)
+        ]
+    )
+    if not subject.for_prediction:
+        auditor.check_copies(signature)
+    auditor.check_amplitudes()
+    auditor.check_labels()
+    return Audit(auditor.runs, tuple(auditor.notes), tuple(auditor.overruled), signature)
 
 
-def _require_same_unit(run: RunEpochs, first: RunEpochs) -> None:
-    if run.swings.any() and first.swings.any():
-        ratio = np.median(run.swings[run.swings > 0]) / np.median(first.swings[first.swings > 0])
-        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
-            raise InputError(
-                f"{run.run.path.name} is {ratio:.3g} times as large as {first.run.path.name}, so it "
-                'is in another unit or is not EEG. Convert it, or leave it out with "runs" in the manifest.'
+class _Auditor:
+    def __init__(self, subject: Subject, runs: list[RunEpochs]) -> None:
+        self.overrule = subject.entry.overrule
+        self.runs, self.names, self.sample = runs, _distinct_names(runs), Sample.of(runs)
+        self.notes: list[str] = []
+        self.overruled = [
+            f"{line} ({name})" for name, run in zip(self.names, runs, strict=True) for line in run.overruled
+        ]
+
+    def refuse(self, finding: Finding, fact: str, advice: str) -> None:
+        self.overruled.append(refuse(finding, fact, advice, self.overrule))
+
+    def check_leaks(self) -> None:
+        n_channels = len(self.runs[0].channels)
+        while self.sample and (leak := find_leak(self.sample)):
+            fact = self._leak_fact(leak, self.sample.channels)
+            if "leak" in self.overrule or not self._can_leave_out(leak, n_channels):
+                advice = (
+                    'List its source under "exclude_channels". Crosstalk in the EEG itself '
+                    'is avoided only by epochs that start after it ("tmin_s" in the pipeline).'
+                )
+                lag = ' If the markers lag the flashes, set "events: shift_s".' * leak.may_be_lag
+                self.refuse("leak", f"{fact}, so the AUC would not be the brain's", advice + lag)
+                return
+            self.notes.append(f'{fact}, so that is no EEG, and was left out ("overrule: [leak]" keeps it)')
+            self.sample = self.sample.without(leak.channels)
+            self.runs = [_in_channels(run, self.sample.channels) for run in self.runs]
+
+    def _leak_fact(self, leak: Leak, channels: list[str]) -> str:
+        named = [name for name, has_it in zip(channels, leak.channels, strict=True) if has_it]
+        where = f"channel {listed(named, 12)}" if 0 < len(named) < len(channels) else "all channels together"
+        run = f" of {self.names[leak.run]}" if leak.run is not None else ""
+        return f"the labels show in {where}{run} {leak.sign}"
+
+    def _can_leave_out(self, leak: Leak, n_channels: int) -> bool:
+        """What most channels have, the rest have faintly. An average reference gives it to all."""
+        is_minority = leak.channels.any() and np.sum(~leak.channels) >= n_channels / 2
+        return bool(is_minority) and not any(map(amplitudes.is_average_referenced, self.runs))
+
+    def check_copies(self, signature: Signature) -> None:
+        if matter(copies := find_copies(signature), len(signature.sketches)):
+            copy = max(copies, key=lambda copy: copy.n_flashes)
+            first, second = self.names[copy.earlier], self.names[copy.later]
+            if copy.earlier == copy.later:
+                fact, advice = f"{first} holds the same EEG twice", "Save it without the repeated part."
+            else:
+                fact = f"{first} and {second} hold the same recording"
+                advice = 'Leave one out with "files" or "runs".'
+            self.refuse(
+                "copy", f"{fact} (at least {copy.n_flashes} flashes), which would give a false AUC", advice
             )
 
+    def check_amplitudes(self) -> None:
+        change = amplitudes.largest_gain_change(self.runs, self.names)
+        if change and change.least_ratio >= amplitudes.GAIN_REFUSED:
+            advice = 'Convert the files to one unit and gain, or leave some out with "runs".'
+            self.refuse(
+                "gain", f"{change.fact}, so the gain or the unit changed, and no one model fits both", advice
+            )
+        elif change and change.least_ratio >= amplitudes.GAIN_NAMED:
+            self.notes.append(f"{change.fact}: the gain may have changed")
 
-def _label_notes(runs: list[RunEpochs]) -> list[str]:
-    targets, nontargets = (sum((run.labels == label).sum() for run in runs) for label in (TARGET, NONTARGET))
-    if targets > nontargets > 0:
-        return [
-            f"the labels look swapped: {targets} targets and {nontargets} non-targets, and AUC cannot show "
-            'it. Check "events: target" in the manifest'
-        ]
-    return []
+        is_averaged = {
+            name: amplitudes.is_average_referenced(run)
+            for name, run in zip(self.names, self.runs, strict=True)
+            if run.data.any()
+        }
+        if len(set(is_averaged.values())) > 1:
+            first, second = (
+                next(name for name in is_averaged if is_averaged[name] is each) for each in (True, False)
+            )
+            fact = f"{first} has an average reference and {second} has not, so no one model fits both"
+            self.refuse("reference", fact, 'Set "preprocessing: reference: average" in the pipeline.')
+        self.runs = [_with_own_notes(run) for run in self.runs]
+
+    def check_labels(self) -> None:
+        if fact := reversed_labels(self.runs, self.names, self.sample):
+            advice = 'Check "events: target" and "nontarget", or leave that recording out with "runs".'
+            self.refuse("reversed_labels", fact, advice)
+        self.notes += share_notes(self.runs)
+        if self.sample:
+            self.notes += timing_notes(self.sample)
 
 
-def _channel_notes(run: RunEpochs) -> list[str]:
-    notes, seen = [], dict[bytes, str]()
-    for name, values in zip(
-        run.channels, run.data[:: max(1, len(run.data) // 4)].swapaxes(0, 1), strict=True
-    ):
-        if values.any() and (twin := seen.setdefault(values.tobytes(), name)) != name:
-            notes.append(f"channel {name} is a copy of {twin}")
-    swings = run.swings
-    if swings.any() and len(noisy := np.flatnonzero(swings > _NOISY * np.median(swings[swings > 0]))):
-        names = listed([run.channels[row] for row in noisy])
-        notes.append(
-            f"channel {names} is over {_NOISY} times as large as the others, and may be broken (see "
-            '"exclude_channels")'
-        )
-    return notes
+def _distinct_names(runs: list[RunEpochs]) -> list[str]:
+    counts = Counter(each.run.path.name for each in runs)
+    return [
+        run.path.name + f" (session {run.session}, run {run.run})" * (counts[run.path.name] > 1)
+        for run in (each.run for each in runs)
+    ]
+
+
+def _in_channels(run: RunEpochs, channels: list[str]) -> RunEpochs:
+    rows = [run.channels.index(name) for name in channels]
+    positions = {name: place for name, place in run.positions.items() if name in channels}
+    return replace(
+        run, data=run.data[:, rows], swings=run.swings[rows], channels=channels, positions=positions
+    )
+
+
+def _with_own_notes(run: RunEpochs) -> RunEpochs:
+    run = replace(run, notes=[*run.notes, *amplitudes.channel_notes(run)])
+    if not amplitudes.has_impossible_amplitude(run):
+        return run
+    size = "small" if amplitudes.usual_swing(run) < 1 else "large"
+    note = f'the amplitude is far too {size} for EEG, so no figure is given in microvolts (see "unit")'
+    return replace(run, unit="a.u.", notes=[*run.notes, note])

@@ -1,0 +1,88 @@
+"""Channels that carry the label by another way than the brain: a trigger, a photodiode, or their crosstalk.
+
+Any of three signs gives a leak away: an edge in the unfiltered signal, a separation of single flashes that is
+too good for one channel, and a separation at the flash's onset, before a brain can tell a target.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from p300sda.arrays import Booleans, Floats
+from p300sda.recordings.audit.contrast import find_edge
+from p300sda.recordings.audit.sample import Sample
+from p300sda.recordings.audit.separation import d_prime
+
+ONSET_S = 0.07
+_SMEAR_S = 0.1  # a low-pass spreads an edge so far into the epoch
+_PERFECT = 8.0  # one channel's d'. Those of real subjects reach about 2
+_NEARLY_PERFECT = 4.0  # an AUC of 0.998
+_APART = 2.5  # times the next channel's d'. The head spreads a brain's response over several
+_AT_ONSET = 0.75  # d' of all channels together. Real subjects reach about 0.3
+_ONSET_SHARE = 0.6  # of the largest d' in the epoch, as filters and overlap bring some of that to the onset
+
+
+@dataclass(frozen=True)
+class Leak:
+    sign: str  # completes "the labels show ..."
+    channels: Booleans  # those known to have it; none if it is spread over them
+    run: int | None = None  # if it was found in one run by itself
+    may_be_lag: bool = False
+
+
+def find_leak(sample: Sample) -> Leak | None:
+    """The first that shows. With its channels left out, the sample may show another."""
+    return next((leak for find in (_too_good, _edges, _at_onset) for leak in find(sample)), None)
+
+
+def _parts(sample: Sample) -> list[tuple[int | None, slice]]:
+    return [(None, slice(None)), *sample.rows_by_run.items()]
+
+
+def _too_good(sample: Sample) -> Iterator[Leak]:
+    classes = sample.classes
+    scores = classes.channel_scores()
+    for run, rows in _parts(sample):
+        is_target = classes.is_target[rows]
+        # Less what fitting gains by chance, and less two standard errors.
+        squares = d_prime(scores[rows], is_target) ** 2 - len(sample.times_s) * classes.chance
+        separations = np.sqrt(squares.clip(0))
+        doubt = 1 + 1 / np.sqrt(min(is_target.sum(), (~is_target).sum()))
+        if (
+            channels := (separations > _PERFECT * doubt) | _apart(separations, _NEARLY_PERFECT * doubt)
+        ).any():
+            yield Leak("in single flashes, nearly perfectly", channels, run)
+
+
+def _edges(sample: Sample) -> Iterator[Leak]:
+    alike = defaultdict(list)
+    for contrast in sample.contrasts.values():
+        alike[contrast.times_s.tobytes()].append(contrast)
+    pooled = [(None, contrasts) for contrasts in alike.values() if len(contrasts) > 1]
+    for run, contrasts in [*pooled, *((run, [contrast]) for run, contrast in sample.contrasts.items())]:
+        if edge := find_edge(contrasts, sample.times_s[0] - _SMEAR_S, sample.times_s[-1] + _SMEAR_S):
+            sign = f"as a step {1000 * edge.time_s:.0f} ms from the flash, sharper than any wave of a brain"
+            yield Leak(sign, edge.channels, run)
+
+
+def _at_onset(sample: Sample) -> Iterator[Leak]:
+    early = sample.times_s < ONSET_S
+    if not early.any():
+        return
+    for run, rows in _parts(sample):
+        classes = sample.classes if run is None else sample.classes[rows]
+        if classes.by_time[early].max() > max(_AT_ONSET, _ONSET_SHARE * classes.by_time.max()):
+            channels = _apart(classes.by_feature[:, early].max(axis=1), _AT_ONSET)
+            if not sample.differs_before_flash:  # or the markers lag, which is named elsewhere
+                yield Leak(
+                    "at the flash's onset, sooner than a brain responds", channels, run, not channels.any()
+                )
+
+
+def _apart(separations: Floats, least: float) -> Booleans:
+    """The channels above a wide gap in the ranking."""
+    ranked = np.sort(separations)[::-1]
+    above_gap = ranked[:-1][(ranked[:-1] > least) & (ranked[:-1] > _APART * ranked[1:])]
+    return separations >= above_gap.max(initial=0) if len(above_gap) else np.zeros(len(separations), bool)

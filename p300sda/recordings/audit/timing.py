@@ -1,0 +1,25 @@
+"""A response that comes at an unusual time, as when the markers lag or lead the flashes."""
+
+import numpy as np
+
+from p300sda.recordings.audit.sample import Sample
+
+_USUAL_RISE_S = (0.1, 0.55)  # when the classes first differ by most of what they ever do
+_RISEN = 0.7
+
+
+def timing_notes(sample: Sample) -> list[str]:
+    separations, times_s = sample.classes.by_time, sample.times_s
+    rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())] if separations.any() else np.nan
+    earliest_s, latest_s = _USUAL_RISE_S
+    if sample.differs_before_flash or rise_s < earliest_s:
+        when, cause, sign = "before or at", "lag", "negative"
+    elif rise_s > latest_s > times_s[0] + 0.25:
+        when, cause, sign = f"only {rise_s:.2f} s after", "lead", "positive"
+    else:
+        return []
+    return [
+        f"the response to targets comes at an unusual time, {when} the marker. If the markers {cause} the "
+        f'flashes, the epochs miss part of it: set a {sign} "events: shift_s" in the manifest (for ready-cut '
+        'epochs, check "epochs: start_s")'
+    ]
