@@ -8,7 +8,7 @@ from p300sda.arrays import Floats
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.settings.wording import listed
 
-GAIN_NAMED, GAIN_REFUSED = 1.8, 2.5
+GAIN_NAMED, GAIN_REFUSED = 1.5, 2.0  # between real runs and days, every measure agrees on at most 1.3
 PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 _BLOCK = 100  # flashes whose amplitude is measured together
 _MEASURED = 25  # of a block's flashes; neighbours overlap

@@ -26,7 +26,8 @@ _BEFORE_S, _STEP_S = (
     -0.08,
     1 / 32,
 )  # the part of the window that precedes the flash beyond doubt, and its steps
-_EDGE_BAND_HZ = (25, 40, 90, 120)  # rises between the first two, and falls between the last two
+# Each rises between its first two, and falls between its last two. The lower is for amplifiers that filter.
+EDGE_BANDS_HZ = ((25, 40, 90, 120), (20, 26, 36, 44))
 _MAINS_HZ = (50, 60, 100)
 _EDGE_SHARE = 0.15  # of the wave's range. The sharpest wave of a brain has a few hundredths
 _LEAST_Z = 7  # of an edge, against the noise at all times
@@ -39,7 +40,7 @@ class Contrast:
     times_s: Floats
     channels: tuple[str, ...]
     weight: float  # the inverse of the waves' variance, in that of one flash
-    differs_before_flash: bool
+    separation_before: float  # the largest d' of all channels together, before the flash
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Edge:
     """A step in the difference between the classes."""
 
     time_s: float
-    channels: Booleans  # in which it shows. It may show only in all of them together
+    sizes: Floats  # in each channel, against its noise
 
 
 def contrast_of(
@@ -67,7 +68,7 @@ def contrast_of(
         fits = (numbers >= 0) & (numbers + len(offsets) <= signal.shape[1])
         chosen, numbers = chosen[fits], numbers[fits]
     is_target = labels[chosen] == TARGET
-    if not are_enough(is_target) or len(times_s) < 16 or rate_hz < 2 * _EDGE_BAND_HZ[0]:
+    if not are_enough(is_target) or len(times_s) < 16 or rate_hz < 2 * EDGE_BANDS_HZ[-1][1]:
         return None
 
     step = round(_STEP_S * rate_hz)
@@ -90,7 +91,7 @@ def contrast_of(
         times_s,
         tuple(recording.names[row] for row in rows),
         weight=is_target.sum() * (~is_target).mean(),
-        differs_before_flash=bool(n_steps > 3 and Classes.of(before, is_target).by_time.any()),
+        separation_before=Classes.of(before, is_target).by_time.max() if n_steps > 3 else 0.0,
     )
 
 
@@ -103,14 +104,16 @@ def _group_weights(is_target: Booleans) -> Floats:
     return weights
 
 
-def find_edge(contrasts: Sequence[Contrast], from_s: float, to_s: float) -> Edge | None:
+def find_edge(
+    contrasts: Sequence[Contrast], band_hz: Sequence[float], from_s: float, to_s: float
+) -> Edge | None:
     """The clearest edge between two times, in the sum of contrasts that have the same channels and times."""
     times_s = contrasts[0].times_s
     waves = sum(
         (each.weight * each.waves for each in contrasts[1:]), contrasts[0].weight * contrasts[0].waves
     )
     inside = (from_s <= times_s[1:]) & (times_s[1:] <= to_s)
-    steps = _steps(waves, 1 / (times_s[1] - times_s[0]))
+    steps = _steps(waves, 1 / (times_s[1] - times_s[0]), band_hz)
     if not inside.any() or not steps.any():
         return None
     wave, noise = waves.mean(axis=0), steps - steps.mean(axis=0)
@@ -132,16 +135,16 @@ def find_edge(contrasts: Sequence[Contrast], from_s: float, to_s: float) -> Edge
     together[together] = squares[together] > _EDGE_SHARE * np.ptp(filters[:, together].T @ wave, axis=1)
     if not (found := together | alone.any(axis=0)).any():
         return None
-    return Edge(float(times_s[1:][inside][np.argmax(squares * found)]), alone.any(axis=1))
+    return Edge(float(times_s[1:][inside][np.argmax(squares * found)]), np.abs(heights).max(axis=1))
 
 
-def _steps(waves: Floats, rate_hz: float) -> Floats:
+def _steps(waves: Floats, rate_hz: float, band_hz: Sequence[float]) -> Floats:
     """The height of a step between each two samples, judged above the frequencies of a brain's response."""
     slopes = np.diff(waves)
     n_times = slopes.shape[-1]
     taper = np.minimum(1, np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) / (0.03 * rate_hz))
     hz = np.fft.rfftfreq(n_times, 1 / rate_hz)
-    gains = np.interp(hz, _EDGE_BAND_HZ, [0, 1, 1, 0])
+    gains = np.interp(hz, band_hz, [0, 1, 1, 0])
     gains *= np.clip(np.abs(hz[:, None] - _MAINS_HZ).min(axis=1) / 2 - 0.5, 0, 1)
     if gains.sum() < 4:
         return np.zeros_like(slopes)

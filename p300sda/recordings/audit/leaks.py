@@ -7,15 +7,16 @@ too good for one channel, and a separation at the flash's onset, before a brain 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.recordings.audit.contrast import find_edge
+from p300sda.recordings.audit.contrast import EDGE_BANDS_HZ, find_edge
 from p300sda.recordings.audit.sample import Sample
 from p300sda.recordings.audit.separation import d_prime
 
-ONSET_S = 0.07
+_ONSET_S = 0.05
 _SMEAR_S = 0.1  # a low-pass spreads an edge so far into the epoch
 _PERFECT = 8.0  # one channel's d'. Those of real subjects reach about 2
 _NEARLY_PERFECT = 4.0  # an AUC of 0.998
@@ -61,14 +62,15 @@ def _edges(sample: Sample) -> Iterator[Leak]:
     for contrast in sample.contrasts.values():
         alike[contrast.times_s.tobytes()].append(contrast)
     pooled = [(None, contrasts) for contrasts in alike.values() if len(contrasts) > 1]
-    for run, contrasts in [*pooled, *((run, [contrast]) for run, contrast in sample.contrasts.items())]:
-        if edge := find_edge(contrasts, sample.times_s[0] - _SMEAR_S, sample.times_s[-1] + _SMEAR_S):
+    single = [(run, [contrast]) for run, contrast in sample.contrasts.items()]
+    for band_hz, (run, contrasts) in product(EDGE_BANDS_HZ, pooled + single):
+        if edge := find_edge(contrasts, band_hz, sample.times_s[0] - _SMEAR_S, sample.times_s[-1] + _SMEAR_S):
             sign = f"as a step {1000 * edge.time_s:.0f} ms from the flash, sharper than any wave of a brain"
-            yield Leak(sign, edge.channels, run)
+            yield Leak(sign, _apart(edge.sizes, 0), run)
 
 
 def _at_onset(sample: Sample) -> Iterator[Leak]:
-    early = sample.times_s < ONSET_S
+    early = sample.times_s < _ONSET_S
     if not early.any():
         return
     for run, rows in _parts(sample):

@@ -14,6 +14,8 @@ from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import TARGET
 
+_BEFORE_SHARE = 0.7  # of the largest d' in the epochs
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -58,7 +60,9 @@ class Sample:
 
     @property
     def differs_before_flash(self) -> bool:
-        return any(contrast.differs_before_flash for contrast in self.contrasts.values())
+        """By more than the responses to neighbouring flashes explain."""
+        before = max((contrast.separation_before for contrast in self.contrasts.values()), default=0)
+        return bool(before > _BEFORE_SHARE * self.classes.by_time.max())
 
     def without(self, left_out: Booleans) -> Self:
         channels = [name for name, is_out in zip(self.channels, left_out, strict=True) if not is_out]

@@ -13,7 +13,7 @@ from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.trials import NONTARGET, TARGET
 
 FEWEST = 8  # flashes of each class from which anything is concluded
-_MOST_TARGETS, _MOST_NONTARGETS = 100, 150  # from one run: a fault that matters shows in so many
+_MOST_TARGETS, _MOST_NONTARGETS = 150, 200  # from one run: a fault that matters shows in so many
 _ARTEFACT = 3  # times the usual size of a flash
 
 
@@ -29,8 +29,8 @@ def evenly_chosen(labels: Integers) -> Integers:
 
 
 def beyond_chance(chi_square: Floats | float, freedom: int) -> Booleans:
-    """By a margin that noise reaches less than once in a billion tries (Laurent and Massart's bound)."""
-    return np.asarray(chi_square > freedom + 2 * np.sqrt(21 * freedom) + 42)
+    """By a margin that noise reaches less than once in a million tries (Laurent and Massart's bound)."""
+    return np.asarray(chi_square > freedom + 2 * np.sqrt(14 * freedom) + 28)
 
 
 @dataclass(frozen=True, eq=False)
