@@ -4,23 +4,20 @@ Any of three signs gives a leak away: an edge in the unfiltered signal, a separa
 too good for one channel, and a separation at the flash's onset, before a brain can tell a target.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
-from p300sda.arrays import Booleans, Floats
-from p300sda.recordings.audit.contrast import EDGE_BANDS_HZ, find_edge
+from p300sda.arrays import Booleans
 from p300sda.recordings.audit.sample import Sample
-from p300sda.recordings.audit.separation import d_prime
+from p300sda.recordings.audit.separation import apart, d_prime
+from p300sda.recordings.names import channel_key
 
 _ONSET_S = 0.05
 _SMEAR_S = 0.1  # a low-pass spreads an edge so far into the epoch
 _PERFECT = 8.0  # one channel's d'. Those of real subjects reach about 2
 _NEARLY_PERFECT = 4.0  # an AUC of 0.998
-_APART = 2.5  # times the next channel's d'. The head spreads a brain's response over several
 _AT_ONSET = 0.75  # d' of all channels together. Real subjects reach about 0.3
 _ONSET_SHARE = 0.6  # of the largest d' in the epoch, as filters and overlap bring some of that to the onset
 
@@ -51,22 +48,22 @@ def _too_good(sample: Sample) -> Iterator[Leak]:
         squares = d_prime(scores[rows], is_target) ** 2 - len(sample.times_s) * classes.chance
         separations = np.sqrt(squares.clip(0))
         doubt = 1 + 1 / np.sqrt(min(is_target.sum(), (~is_target).sum()))
-        if (
-            channels := (separations > _PERFECT * doubt) | _apart(separations, _NEARLY_PERFECT * doubt)
-        ).any():
+        if (channels := (separations > _PERFECT * doubt) | apart(separations, _NEARLY_PERFECT * doubt)).any():
             yield Leak("in single flashes, nearly perfectly", channels, run)
 
 
 def _edges(sample: Sample) -> Iterator[Leak]:
-    alike = defaultdict(list)
-    for contrast in sample.contrasts.values():
-        alike[contrast.times_s.tobytes()].append(contrast)
-    pooled = [(None, contrasts) for contrasts in alike.values() if len(contrasts) > 1]
-    single = [(run, [contrast]) for run, contrast in sample.contrasts.items()]
-    for band_hz, (run, contrasts) in product(EDGE_BANDS_HZ, pooled + single):
-        if edge := find_edge(contrasts, band_hz, sample.times_s[0] - _SMEAR_S, sample.times_s[-1] + _SMEAR_S):
-            sign = f"as a step {1000 * edge.time_s:.0f} ms from the flash, sharper than any wave of a brain"
-            yield Leak(sign, _apart(edge.sizes, 0), run)
+    keys = [channel_key(name) for name in sample.channels]
+    from_s, to_s = sample.times_s[0] - _SMEAR_S, sample.times_s[-1] + _SMEAR_S
+    for run, contrast in sample.contrasts.items():
+        for edge in contrast.edges:
+            times_s = edge.times_s[(from_s <= edge.times_s) & (edge.times_s <= to_s)]
+            channels = np.isin(keys, [channel_key(name) for name in edge.channels])
+            if len(times_s) and (channels.any() or not edge.channels):
+                sign = (
+                    f"as a step {1000 * times_s[0]:.0f} ms from the flash, sharper than any wave of a brain"
+                )
+                yield Leak(sign, channels, run)
 
 
 def _at_onset(sample: Sample) -> Iterator[Leak]:
@@ -76,15 +73,8 @@ def _at_onset(sample: Sample) -> Iterator[Leak]:
     for run, rows in _parts(sample):
         classes = sample.classes if run is None else sample.classes[rows]
         if classes.by_time[early].max() > max(_AT_ONSET, _ONSET_SHARE * classes.by_time.max()):
-            channels = _apart(classes.by_feature[:, early].max(axis=1), _AT_ONSET)
+            channels = apart(classes.by_feature[:, early].max(axis=1), _AT_ONSET)
             if not sample.differs_before_flash:  # or the markers lag, which is named elsewhere
                 yield Leak(
                     "at the flash's onset, sooner than a brain responds", channels, run, not channels.any()
                 )
-
-
-def _apart(separations: Floats, least: float) -> Booleans:
-    """The channels above a wide gap in the ranking."""
-    ranked = np.sort(separations)[::-1]
-    above_gap = ranked[:-1][(ranked[:-1] > least) & (ranked[:-1] > _APART * ranked[1:])]
-    return separations >= above_gap.max(initial=0) if len(above_gap) else np.zeros(len(separations), bool)

@@ -11,7 +11,6 @@ from p300sda.recordings.audit.contrast import Contrast
 from p300sda.recordings.audit.separation import Classes, are_enough, evenly_chosen
 from p300sda.recordings.epochs.cutting import USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
-from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import TARGET
 
 _BEFORE_SHARE = 0.7  # of the largest d' in the epochs
@@ -23,7 +22,7 @@ class Sample:
     run_of: Integers  # for each flash
     channels: list[str]
     times_s: Floats
-    contrasts: dict[int, Contrast]  # by run, with the channels above
+    contrasts: dict[int, Contrast]  # by run
 
     @classmethod
     def of(cls, runs: list[RunEpochs]) -> Self | None:
@@ -41,7 +40,7 @@ class Sample:
             np.repeat(list(chosen), [len(rows) for rows in chosen.values()]),
             channels,
             runs[0].times_s,
-            {index: _in_channels(run.contrast, channels) for index, run in enumerate(runs) if run.contrast},
+            {index: run.contrast for index, run in enumerate(runs) if run.contrast},
         )
 
     @cached_property
@@ -66,11 +65,4 @@ class Sample:
 
     def without(self, left_out: Booleans) -> Self:
         channels = [name for name, is_out in zip(self.channels, left_out, strict=True) if not is_out]
-        contrasts = {run: _in_channels(contrast, channels) for run, contrast in self.contrasts.items()}
-        return replace(self, classes=self.classes.without(left_out), channels=channels, contrasts=contrasts)
-
-
-def _in_channels(contrast: Contrast, channels: list[str]) -> Contrast:
-    rows = {channel_key(name): row for row, name in enumerate(contrast.channels)}
-    waves = contrast.waves[:, [rows[channel_key(name)] for name in channels]]
-    return replace(contrast, waves=waves, channels=tuple(channels))
+        return replace(self, classes=self.classes.without(left_out), channels=channels)

@@ -15,6 +15,7 @@ from p300sda.recordings.trials import NONTARGET, TARGET
 FEWEST = 8  # flashes of each class from which anything is concluded
 _MOST_TARGETS, _MOST_NONTARGETS = 150, 200  # from one run: a fault that matters shows in so many
 _ARTEFACT = 3  # times the usual size of a flash
+_APART = 2.5  # times the next channel's d'. The head spreads a brain's response over several
 
 
 def evenly_chosen(labels: Integers) -> Integers:
@@ -119,6 +120,13 @@ def d_prime(scores: Floats, is_target: Booleans) -> Floats:
     targets, nontargets = scores[is_target], scores[~is_target]
     difference = targets.mean(axis=0) - nontargets.mean(axis=0)
     return difference / np.sqrt((targets.var(axis=0, ddof=1) + nontargets.var(axis=0, ddof=1)) / 2 + 1e-300)
+
+
+def apart(separations: Floats, least: float) -> Booleans:
+    """The channels above a wide gap in the ranking."""
+    ranked = np.sort(separations)[::-1]
+    above_gap = ranked[:-1][(ranked[:-1] > least) & (ranked[:-1] > _APART * ranked[1:])]
+    return separations >= (above_gap[0] if len(above_gap) else np.inf)
 
 
 def regularised(covariances: Floats, n_samples: float) -> Floats:

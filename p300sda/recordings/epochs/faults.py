@@ -1,5 +1,6 @@
 """Finding the clean stretches of a continuous recording, with no threshold that depends on its unit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,7 +91,7 @@ def survey(
     return Survey(bad | electrode_fault, electrode_fault, swings, notes)
 
 
-def clean_stretches(bad: Booleans, breaks: list[int]) -> Integers:
+def clean_stretches(bad: Booleans, breaks: Sequence[int]) -> Integers:
     """Rows of (start, stop) that hold no bad sample and cross no break."""
     changes = np.flatnonzero(bad[1:] != bad[:-1]) + 1
     cuts = np.unique(np.clip(np.r_[0, changes, np.array(breaks, np.int64), len(bad)], 0, len(bad)))
