@@ -92,7 +92,7 @@ def usual_swing(run: RunEpochs) -> float:
 
 def has_impossible_amplitude(run: RunEpochs) -> bool:
     lowest, highest = PLAUSIBLE_UV
-    return run.unit == "uV" and run.swings.any() and not lowest <= usual_swing(run) <= highest
+    return run.unit == "uV" and (0 < usual_swing(run) < lowest or usual_swing(run) > highest)
 
 
 def channel_notes(run: RunEpochs) -> list[str]:
