@@ -77,6 +77,42 @@ datasets:
     unit: uV
     events: {source: Marker, target: [2], nontarget: [1]}
 
+  # Seven commands, one in each flash. Each file has 14 blocks, and in half of them the user is idle.
+  shaabani:
+    credit: Kh-Shaabani (github.com/Kh-Shaabani/Real-time-P300-BCI)
+    obtain: Save the runs of github.com/Kh-Shaabani/Real-time-P300-BCI as DIR/shaabani/A/1/run1.mat (subject, day, run) and so on, and pass --data-dir DIR.
+    files: "shaabani/{subject}/{session}/run{run}.mat"
+    rate_hz: 256
+    channel_names: [Fz, Cz, P3, Pz, P4, PO7, PO8, Oz]
+
+  guger2009:
+    credit: Guger and colleagues (2009), BNCI Horizon 003-2015
+    obtain: Save s6.mat and the other subjects of BNCI Horizon's 003-2015 (also in github.com/marszzibros/BCI-lab) in DIR/guger2009, and pass --data-dir DIR.
+    files: "guger2009/{subject}.mat"
+    signal: [train, test]
+    rate_hz: 256
+    channel_names: [time, Fz, Cz, P3, Pz, P4, PO7, Oz, PO8, code, label]
+    events: {codes: code, labels: label}
+    speller: {matrix: *matrix, first: columns}  # the words show only that the first four rows are right
+
+  openvibe-ov:
+    credit: Victoria Peterson
+    obtain: Save the P300 training run of github.com/vpeterson/OV-OBCI as DIR/openvibe-ov/p300-train.ov, and pass --data-dir DIR.
+    files: openvibe-ov/p300-train.ov
+    events: {flash: 32779, target: 33285, nontarget: 33286}
+
+  bids-openbci:
+    credit: owenanderson12 (github.com/owenanderson12/P300_Test)
+    obtain: Copy the BIDS folder of github.com/owenanderson12/P300_Test to DIR/bids-openbci, and pass --data-dir DIR.
+    bids: {folder: bids-openbci}
+    events: {target: Marker/1.0, nontarget: Marker/0.0}
+
+  unicorn-xdf:
+    credit: lnadi17 (github.com/lnadi17/visual-evoked-potentials)
+    obtain: Save an oddball recording of github.com/lnadi17/visual-evoked-potentials as DIR/unicorn-xdf/oddball.xdf, and pass --data-dir DIR.
+    files: unicorn-xdf/oddball.xdf
+    events: {target: oddball, nontarget: standard}
+
   # The paper's 25 subjects as filtered, decimated epochs: one file for each letter.
   akimpech-epochs:
     credit: >-

@@ -21,6 +21,14 @@ _BREAK = re.compile(r"(edge|(bad )?boundary|new segment)(/| boundary|$)", re.IGN
 _BAD_SPAN = re.compile(r"bad(?![a-z])", re.IGNORECASE)
 
 
+class SeveralSignals(InputError):
+    """A file holds several arrays that could each be the EEG."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Markers:
     """Named points in a recording, such as its flashes.

@@ -43,6 +43,10 @@ class Run:
     group: str | None = None  # as its path names it
     aliases: tuple[str, ...] = ()  # what else the manifest may call it, such as the run in its file's name
     data: Any = field(default=None, compare=False, repr=False)  # an mne.Raw, mne.Epochs or Recording
+    label: str = ""  # for messages: the file's name, and more where that would not tell it from the others
+
+    def __post_init__(self) -> None:
+        vars(self)["label"] = self.label or self.path.name
 
     def is_named(self, name: str) -> bool:
         """Whether "RUN", "SESSION/RUN" or "SESSION/*" means this run. 1 and 01 are the same."""
@@ -167,7 +171,7 @@ class Subject:
         try:
             yield
         except InputError as error:
-            raise InputError(f"subject {self.name}{f', {run.path.name}' if run else ''}: {error}") from error
+            raise InputError(f"subject {self.name}{f', {run.label}' if run else ''}: {error}") from error
 
 
 def event_files(run: Run) -> list[Path]:

@@ -46,6 +46,7 @@ def test_shrinkage_lda_scores_as_it_does_after_a_plain_script(real_data, dataset
         ("bci-competition-2b", "CATDOGHATHAT"),
         ("akimpech-epochs", "CALORCARINOSUSHI"),
         ("guess-the-number", "1"),
+        ("guger2009", "LUKASWATER"),
     ],
 )
 def test_the_targets_codes_and_matrix_spell_the_known_text(real_data, dataset, text):
@@ -53,6 +54,23 @@ def test_the_targets_codes_and_matrix_spell_the_known_text(real_data, dataset, t
     letters = trials.flashes.query("label == 1").groupby("letter")["code"]
     lit = [set.intersection(*(set(trials.speller.lit[code]) for code in codes)) for _, codes in letters]
     assert "".join(trials.speller.items[item] for items in lit for item in items) == text
+
+
+@pytest.mark.parametrize(
+    ("dataset", "subject", "runs", "flashes", "targets", "channels"),
+    [
+        ("shaabani", "D", ["1", "2"], 980, 70, 8),
+        ("guger2009", "s8", ["train", "test"], 900, 150, 8),
+        ("openvibe-ov", None, ["1"], 288, 48, 8),
+        ("bids-openbci", None, ["01"], 301, 70, 5),
+        ("unicorn-xdf", None, ["1"], 100, 20, 8),
+    ],
+)
+def test_each_run_has_its_published_flashes(real_data, dataset, subject, runs, flashes, targets, channels):
+    trials = trials_of(real_data, dataset, subject)
+    counts = trials.accounting[["run", "found", "targets_found"]].values.tolist()
+    assert counts == [[run, flashes, targets] for run in runs]
+    assert len(trials.channels) == channels
 
 
 def test_gtec_agrees_with_its_copy_as_fif(real_data):

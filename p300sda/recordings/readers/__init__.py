@@ -11,6 +11,7 @@ from p300sda import limits
 from p300sda.errors import InputError
 from p300sda.quiet_mne import quiet_mne
 from p300sda.recordings.manifest.schema import Reading
+from p300sda.recordings.readers.clock import with_lost_samples
 from p300sda.recordings.readers.companions import BCIPY_SIGNAL, BCIPY_TRIGGERS
 from p300sda.recordings.readers.through_mne.objects import from_epochs, from_raw
 from p300sda.recordings.recording import Recording
@@ -23,6 +24,7 @@ READERS = {
     "bci2000": "bci2000.dat:read_bci2000",
     "bcipy": "delimited.bcipy:read_bcipy",
     "csv": "delimited.text:read_text",
+    "easy": "delimited.easy:read_easy",
     "mat": "arrays.matlab:read_mat",
     "mne": "through_mne.files:read_mne",
     "npz": "arrays.npz:read_npz",
@@ -33,6 +35,7 @@ READERS = {
 FORMAT_BY_SUFFIX = {
     ".csv": "csv",
     ".dat": "bci2000",
+    ".easy": "easy",
     ".mat": "mat",
     ".npz": "npz",
     ".ov": "openvibe",
@@ -129,4 +132,4 @@ def _checked(recording: Recording) -> Recording:
         raise InputError("the file holds no samples.")
     channels = recording.signal.shape[-2]
     limits.require_signal(channels, recording.signal.size // channels)
-    return recording
+    return with_lost_samples(recording)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
@@ -37,7 +38,7 @@ def _from_moabb(subject: Subject) -> Iterator[tuple[Run, Read]]:
 
 
 def _from_files(subject: Subject) -> Iterator[tuple[Run, Read]]:
-    for run in subject.runs:
+    for run in _labelled(subject.runs):
         try:
             recordings = subject.read(run)
             runs = _runs_in(run, recordings, subject)
@@ -47,6 +48,13 @@ def _from_files(subject: Subject) -> Iterator[tuple[Run, Read]]:
             continue
         for inner in runs:
             yield inner, [recordings.pop(0)].pop  # which lets go of the signal
+
+
+def _labelled(runs: tuple[Run, ...]) -> list[Run]:
+    """Where file names repeat, as many folders are shown as it takes to tell them apart."""
+    paths = {run.path for run in runs}
+    depth = next(depth for depth in count(1) if len({path.parts[-depth:] for path in paths}) == len(paths))
+    return [replace(run, label="/".join(run.path.parts[-depth:])) for run in runs]
 
 
 def _inner_names(subject: Subject) -> list[str]:
@@ -75,5 +83,5 @@ def _runs_in(file: Run, recordings: list[Recording], subject: Subject) -> list[R
         named = (
             replace(file, run=name) if is_alone else replace(file, run=f"{file.run}.{name}", aliases=aliases)
         )
-        runs.append(replace(named, events_path=events))
+        runs.append(replace(named, events_path=events, label=f"{file.label} (run {name})"))
     return runs

@@ -8,7 +8,7 @@ from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.readers.arrays.continuous import block_axes, from_blocks, from_continuous
 from p300sda.recordings.readers.arrays.epochs import from_epochs, is_flat_epochs
 from p300sda.recordings.readers.arrays.variables import Arrays, Variables
-from p300sda.recordings.recording import Recording, Values, find_name
+from p300sda.recordings.recording import Recording, SeveralSignals, Values, find_name
 from p300sda.settings.wording import listed
 
 _WORD = re.compile(r"[^._]*[^._0-9](?=[0-9]+$)|[^._]+")  # X_train, train.X and run1 have two each
@@ -68,10 +68,8 @@ def _signal_name(arrays: Arrays, wanted: str | None) -> str:
     candidates = [name for name, value in numeric.items() if value.size > 0.7 * largest]
     if len(candidates) != 1:
         runs = f", or to [{listed(candidates, 8)}] if each of those is a run" if candidates else ""
-        raise InputError(
-            f'cannot tell which array is the EEG (found {found}). Set "signal" in the manifest to its '
-            f"name{runs}."
-        )
+        advice = f'Set "signal" in the manifest to its name{runs}.'
+        raise SeveralSignals(f"cannot tell which array is the EEG (found {found}). {advice}", candidates)
     return candidates[0]
 
 
