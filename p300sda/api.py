@@ -3,60 +3,150 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
 from p300sda import report
-from p300sda.errors import InputError
-from p300sda.recordings import Manifest, load_manifest
-from p300sda.settings.validation import validate_settings
+from p300sda.errors import FailureWarning, InputError
+from p300sda.settings.plugins import load_plugin
 from p300sda.settings.wording import listed
-from p300sda.study.pipeline import OTHER_SUBJECTS, Method, Pipeline, load_pipeline
+from p300sda.study.choosing import Chosen, choose
+from p300sda.study.method import OTHER_SUBJECTS
+from p300sda.study.pipeline import Pipeline, load_pipeline
 from p300sda.study.workers import Workers
 
 if TYPE_CHECKING:
     from p300sda.models.model import Model
     from p300sda.models.prior import SavedPrior
-    from p300sda.recordings import Subject
+    from p300sda.recordings import SubjectCheck
     from p300sda.study.results import Results
 
-ManifestLike = Manifest | str | Path | None
 PipelineLike = Pipeline | str | Path
+Readers = Mapping[str, Callable[..., Any]]
 
 
 def run(
-    manifest: ManifestLike = None,
+    manifest: Any = None,
     pipeline: PipelineLike = "default",
     *,
     dataset: str | None = None,
     subjects: str | Sequence[str] | None = None,
     data_dir: str | Path | None = None,
     out: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
+    **keys: Any,
 ) -> Results:
-    """Evaluate a pipeline on a manifest's subjects, and write the results and their report into `out`.
+    """Cross-validate a pipeline on each subject, and write the results and their report.
 
-    Whatever `out` already holds is reused. A subject that fails is in `Results.failures`; it raises nothing.
+    Parameters
+    ----------
+    manifest : str, Path, Manifest or dict, optional
+        A manifest, or the folder that holds it; by default the project's own, of public data sets. Or
+        recordings in memory: a dict from each subject's name to an `mne.Raw`, an `mne.Epochs` or a list of
+        them. They are left unchanged.
+    pipeline : str, Path or Pipeline
+        The name of a built-in pipeline, a YAML file, or an object.
+    dataset : str, optional
+        One data set of the manifest. By default its default one, or all. It names recordings in memory.
+    subjects : str or list of str, optional
+        Only these subjects.
+    data_dir : str or Path, optional
+        Where the files are, if not beside the manifest.
+    out : str or Path, optional
+        The results folder, by default ``results/DATASET-PIPELINE``. What it already holds is reused.
+    plugin : str or Path, optional
+        A Python file of yours that defines ``METHODS`` or ``READERS``. It is run.
+    readers : dict, optional
+        Your own readers, by the name that ``format`` has in the manifest.
+    jobs : int, optional
+        The cores to use; by default all.
+    scheduler : str, optional
+        "threads", "processes", or the address of a Dask scheduler.
+    quiet : bool
+        Print no progress.
+    **keys
+        For recordings in memory, the manifest's keys, such as ``events={"target": 2, "nontarget": 1}``.
+
+    Returns
+    -------
+    Results
+        The tables, and the way to each subject's scores and maps.
+
+    Warns
+    -----
+    FailureWarning
+        If a subject, or a method on a subject, fails. The others finish, and `Results.failures` says why.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> results = p300sda.run("lab", out="results", quiet=True)
+    >>> results.subjects["subject"].tolist()
+    ['sim01', 'sim02']
     """
     from p300sda.study.batch.running import run_batch
 
-    pipeline, console = load_pipeline(pipeline), _console(quiet)
-    workers = Workers(jobs, scheduler, console)
-    manifest, chosen = select_subjects(manifest, dataset, subjects, data_dir)
+    workers = Workers(jobs, scheduler, console := _console(quiet))
+    pipeline, chosen = _study(manifest, pipeline, dataset, subjects, data_dir, plugin, readers, keys)
     if out is None:
-        datasets = "+".join(dict.fromkeys(subject.dataset for subject in chosen))
+        datasets = "+".join(dict.fromkeys(subject.dataset for subject in chosen.subjects))
         out = Path("results", re.sub(r"[^\w+-]+", "_", f"{datasets[:80]}-{pipeline.name[:40]}"))
-    folder = Path(out).expanduser()
-    return run_batch(manifest, chosen, pipeline, folder, workers, console, _write_report)
+    results = run_batch(chosen, pipeline, Path(out).expanduser(), workers, console, _write_report)
+    if len(failures := results.failures):
+        first = failures.iloc[0]
+        names = listed(list(failures["subject"].unique()), 10)
+        message = f'results are missing for {names} (see "failures"). {first["subject"]}: {first["reason"]}'
+        warnings.warn(message, FailureWarning, stacklevel=2)
+    return results
+
+
+def check(
+    manifest: Any = None,
+    pipeline: PipelineLike = "default",
+    *,
+    dataset: str | None = None,
+    subjects: str | Sequence[str] | None = None,
+    data_dir: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+    **keys: Any,
+) -> list[SubjectCheck]:
+    """Read and audit each subject as `run` would, fit nothing, and list every problem.
+
+    Parameters
+    ----------
+    manifest, pipeline, dataset, subjects, data_dir, plugin, readers, jobs, quiet, **keys
+        As for `run`.
+
+    Returns
+    -------
+    list of SubjectCheck
+        One for each subject, with what was read and what would make it fail.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> [each.ok for each in p300sda.check("lab", quiet=True)]
+    [True, True]
+    """
+    from p300sda.study.checking import check_study
+
+    pipeline, chosen = _study(manifest, pipeline, dataset, subjects, data_dir, plugin, readers, keys)
+    return check_study(chosen, pipeline, Workers(jobs, "threads", _console(quiet)))
 
 
 def train(
-    manifest: ManifestLike = None,
+    manifest: Any = None,
     pipeline: PipelineLike = "default",
     *,
     dataset: str | None = None,
@@ -64,83 +154,114 @@ def train(
     data_dir: str | Path | None = None,
     method: str | None = None,
     prior: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
     jobs: int | None = None,
     quiet: bool = False,
+    **keys: Any,
 ) -> Model:
-    """Fit one method on all the labelled flashes of one subject. `prior` is a saved one, or "others"."""
+    """Fit one method on all the labelled flashes of one subject.
+
+    Parameters
+    ----------
+    manifest, pipeline, dataset, data_dir, plugin, readers, jobs, quiet, **keys
+        As for `run`. One subject's recordings in memory need no dict around them.
+    subject : str, optional
+        Needed if there are several.
+    method : str, optional
+        One of the pipeline's methods, or a built-in one. By default the pipeline's only one.
+    prior : str or Path, optional
+        A saved prior, or "others" for the data set's other subjects.
+
+    Returns
+    -------
+    Model
+        Ready to predict, and to be saved.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> model = p300sda.train("lab", subject="sim01", quiet=True)
+    >>> model.info["flashes"]
+    360
+    """
     from p300sda.study.final_model import train_model
     from p300sda.study.validation.cohort import find_prior
 
-    pipeline = load_pipeline(pipeline)
-    chosen_method = _method(pipeline, method, prior)
-    manifest, chosen = select_subject(manifest, dataset, subject, data_dir)
-    source = chosen_method.prior
-    cohort = manifest.subjects(chosen.dataset, None) if source == OTHER_SUBJECTS else []
+    pipeline, chosen = _study(manifest, pipeline, dataset, subject, data_dir, plugin, readers, keys)
+    own, one = pipeline.one_method(method, prior), chosen.only_one
+    cohort = chosen.everyone_in(one.dataset) if own.prior == OTHER_SUBJECTS else []
     with (workers := Workers(jobs, "threads", _console(quiet))).started(1):
-        lender = find_prior(source, cohort, pipeline, workers) if source else None
-        return train_model(chosen, pipeline, chosen_method, lender, workers.map_fits)
+        lender = find_prior(own, cohort, pipeline, workers) if own.prior else None
+        return train_model(one, pipeline, own, lender, workers.map_fits)
 
 
 def make_prior(
-    manifest: ManifestLike = None,
+    manifest: Any = None,
     pipeline: PipelineLike = "default",
     *,
     dataset: str | None = None,
     subjects: str | Sequence[str] | None = None,
     data_dir: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
     jobs: int | None = None,
     quiet: bool = False,
+    **keys: Any,
 ) -> SavedPrior:
-    """A prior from the subjects of one data set. It raises if any of them cannot be used."""
-    from p300sda.study.validation.cohort import gather_summaries, saved_prior
+    """Learn from the subjects of one data set what to expect of a new one.
 
-    pipeline = load_pipeline(pipeline)
-    _, chosen = select_subjects(manifest, dataset, subjects, data_dir)
-    if len({each.dataset for each in chosen}) > 1:
+    Parameters
+    ----------
+    manifest, pipeline, dataset, subjects, data_dir, plugin, readers, jobs, quiet, **keys
+        As for `run`.
+
+    Returns
+    -------
+    SavedPrior
+        Save it, and give the file to `train`, to `spell` or to a pipeline.
+
+    Raises
+    ------
+    InputError
+        If any of the subjects cannot be used.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> p300sda.make_prior("lab", subjects=["sim02"], quiet=True).save("prior.npz")
+    """
+    from p300sda.models.prior import SavedPrior
+    from p300sda.study.validation.cohort import gather, own_prior
+
+    pipeline, chosen = _study(manifest, pipeline, dataset, subjects, data_dir, plugin, readers, keys)
+    if len({each.dataset for each in chosen.subjects}) > 1:
         raise InputError("a prior is made from one data set. Choose it with --dataset.")
-    with (workers := Workers(jobs, None, _console(quiet))).started(len(chosen)):
-        cohort = gather_summaries(chosen, pipeline, workers)
+    with (workers := Workers(jobs, None, _console(quiet))).started(len(chosen.subjects)):
+        cohort = gather(own_prior, chosen.subjects, pipeline, None, workers)
     if cohort.left_out:
         reasons = "".join(f"\n{name}: {reason}" for name, reason in cohort.left_out.items())
         raise InputError(
             f"some subjects cannot be used. Mend them, or name the rest with --subjects.{reasons}"
         )
-    return saved_prior(cohort, chosen, pipeline)
+    return SavedPrior.of(
+        cohort.prior_for(None), cohort.axes, pipeline.preprocessing, chosen.subjects, cohort.signatures
+    )
 
 
-def select_subjects(
-    manifest: ManifestLike,
+def _study(
+    source: Any,
+    pipeline: PipelineLike,
     dataset: str | None,
     names: str | Sequence[str] | None,
     data_dir: str | Path | None,
-) -> tuple[Manifest, list[Subject]]:
-    if not isinstance(manifest, Manifest):
-        manifest = load_manifest(manifest, data_dir)
-    elif data_dir is not None:
-        manifest = load_manifest(manifest.path, data_dir)
-    only = [names] if isinstance(names, str) else [str(name) for name in names or ()]
-    return manifest, manifest.subjects(dataset, only or None)
-
-
-def select_subject(
-    manifest: ManifestLike, dataset: str | None, name: str | None, data_dir: str | Path | None
-) -> tuple[Manifest, Subject]:
-    manifest, chosen = select_subjects(manifest, dataset, name, data_dir)
-    if len(chosen) > 1:
-        names = listed([each.name for each in chosen])
-        raise InputError(f"a model is for one subject. Choose with --dataset and --subject (found {names}).")
-    return manifest, chosen[0]
-
-
-def _method(pipeline: Pipeline, name: str | None, prior: str | Path | None) -> Method:
-    """The pipeline's method of that name, or else the built-in one."""
-    own = {method.name: method.model_dump() for method in pipeline.methods}
-    if name is None and len(own) > 1:
-        raise InputError(
-            f"pipeline {pipeline.name} has several methods. Choose with --method: {listed(list(own))}."
-        )
-    settings = own.get(name or pipeline.methods[0].name, {"name": name})
-    return validate_settings(settings | ({"prior": str(prior)} if prior else {}), Method, "train")
+    plugin: str | Path | None,
+    readers: Readers | None,
+    keys: Mapping[str, Any],
+) -> tuple[Pipeline, Chosen]:
+    plugged = load_plugin(plugin)
+    pipeline = load_pipeline(pipeline, plugged.methods)
+    return pipeline, choose(source, dataset, names, data_dir, {**plugged.readers, **(readers or {})}, keys)
 
 
 def _write_report(results: Results) -> None:

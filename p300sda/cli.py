@@ -35,11 +35,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": "default",
         "metavar": "NAME|FILE",
         "help": "a YAML file, or one of default, paper, selection, compare, calibration, demo, "
-        "across-letters, across-runs, across-sessions, across-subjects (default: %(default)s)",
+        "across-letters, across-runs, across-sessions, across-subjects, chronological (default: %(default)s)",
+    },
+    "--plugin": {"type": Path, "metavar": "FILE", "help": "a Python file of yours, with METHODS or READERS"},
+    "--language": {
+        "metavar": "CODE|FILE|none",
+        "help": "favour the words of a language (such as en), or of a text file",
     },
     "--jobs": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
 }
-_SOURCE = ("manifest", "--dataset", "--data-dir", "--pipeline")
+_SOURCE = ("manifest", "--dataset", "--data-dir", "--pipeline", "--plugin")
+_NEW = ("--dataset", "--data-dir", "--plugin", "--language")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -94,9 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     out(train, "FILE", "model.npz")
 
-    predict = command(
-        "predict", "Score and spell a new recording with a saved model.", "--dataset", "--data-dir"
-    )
+    predict = command("predict", "Score and spell a new recording with a saved model.", *_NEW)
     predict.add_argument("model", type=Path, metavar="MODEL")
     predict.add_argument("files", type=Path, nargs="+", metavar="FILE", help="recordings, or one manifest")
     predict.add_argument("--subject", "--subjects", metavar="NAME", help="with a manifest of several")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ from rich.table import Table
 import p300sda
 from p300sda import recordings, study
 from p300sda import report as reporting
-from p300sda.errors import InputError
+from p300sda.errors import FailureWarning, InputError
 from p300sda.recordings.manifest.listing import MANIFEST_NAME
 
 DEMO_SUBJECTS = 4
+IDLE = "(idle)"
 
 
 def _console() -> Console:
@@ -38,9 +39,7 @@ def demo(out: Path, **options: Any) -> bool:
 
     require_own_or_free(out)
     _say(f"Simulating {DEMO_SUBJECTS} subjects in {out / 'simulated'}")
-    return _show(
-        p300sda.run(recordings.simulate_dataset(out / "simulated", DEMO_SUBJECTS), out=out, **options)
-    )
+    return run(manifest=recordings.simulate_dataset(out / "simulated", DEMO_SUBJECTS), out=out, **options)
 
 
 def init(folder: Path, out: Path | None) -> bool:
@@ -49,40 +48,20 @@ def init(folder: Path, out: Path | None) -> bool:
     return True
 
 
-def check(
-    manifest: Path | None,
-    dataset: str | None,
-    data_dir: Path | None,
-    pipeline: str,
-    subjects: list[str] | None,
-    jobs: int | None,
-) -> bool:
-    from p300sda.api import select_subjects
-    from p300sda.study.workers import Failure, Workers
-
-    settings = study.load_pipeline(pipeline)
-    _, chosen = select_subjects(manifest, dataset, subjects, data_dir)
-    job = partial(
-        recordings.check_subject, preprocessing=settings.preprocessing, folds=settings.evaluation.folds
-    )
-    with (workers := Workers(jobs, "threads", Console(stderr=True))).started(len(chosen)):
-        outcomes = {id(subject): outcome for subject, outcome in workers.run(job, chosen, "Checking")}
-    failed = []
-    for subject in chosen:
-        outcome = outcomes[id(subject)]
-        _say(
-            f"subject {subject.name}: {outcome.reason}\n" if isinstance(outcome, Failure) else f"{outcome}\n"
-        )
-        if isinstance(outcome, Failure) or not outcome.ok:
-            failed.append(subject.name)
-    _say(f"{len(chosen) - len(failed)} of {len(chosen)} subjects can be run.")
+def check(**options: Any) -> bool:
+    checks = p300sda.check(**options)
+    for each in checks:
+        _say(f"{each}\n")
+    failed = [each.subject for each in checks if not each.ok]
+    _say(f"{len(checks) - len(failed)} of {len(checks)} subjects can be run.")
     if failed:
         _say(f"Problems: {', '.join(failed)}")
     return not failed
 
 
 def run(**options: Any) -> bool:
-    return _show(p300sda.run(**options))
+    with warnings.catch_warnings(action="ignore", category=FailureWarning):  # the table lists them
+        return _show(p300sda.run(**options))
 
 
 def report(folder: Path, figures: str | None) -> bool:
@@ -111,33 +90,35 @@ def train(out: Path, **options: Any) -> bool:
     return True
 
 
-def predict(
-    model: Path,
-    files: list[Path],
-    dataset: str | None,
-    data_dir: Path | None,
-    subject: str | None,
-    out: Path | None,
-) -> bool:
+def predict(model: Path, out: Path | None, language: str | None, **source: Any) -> bool:
     loaded = p300sda.load_model(model)
-    if len(files) == 1 and (
-        files[0].suffix.lower() in (".yaml", ".yml") or (files[0] / MANIFEST_NAME).is_file()
-    ):
-        from p300sda.api import select_subject
+    recording, readers = _recordings(**source)
+    return _show_letters(
+        loaded.predict(recording, language=language, readers=readers), loaded.confidence, out
+    )
 
-        prediction = loaded.predict(select_subject(files[0], dataset, subject, data_dir)[1])
-    elif dataset or data_dir or subject:
+
+def _recordings(
+    files: list[Path], dataset: str | None, data_dir: Path | None, subject: str | None, plugin: Path | None
+) -> tuple[Any, Any]:
+    """A manifest's subject or else the files themselves, and the plug-in's readers."""
+    from p300sda.settings.plugins import load_plugin
+    from p300sda.study.choosing import choose
+
+    first, readers = files[0], load_plugin(plugin).readers
+    if len(files) == 1 and (first.suffix.lower() in (".yaml", ".yml") or (first / MANIFEST_NAME).is_file()):
+        return choose(first, dataset, subject, data_dir, readers).only_one, readers
+    if dataset or data_dir or subject:
         raise InputError("--dataset, --data-dir and --subject go with a manifest, not with recordings")
-    else:
-        prediction = loaded.predict(files)
+    return files, readers
 
+
+def _show_letters(prediction: p300sda.Prediction, confidence: float, out: Path | None) -> bool:
     if not prediction.letters.empty:
-        table = Table(
-            "letter", "spelled", "confidence", "target", f"stopping at {loaded.confidence:g}", box=None
-        )
+        table = Table("letter", "spelled", "confidence", "target", f"stopping at {confidence:g}", box=None)
         for row in prediction.letters.itertuples():
-            early = f"{row.early} after {row.early_flashes} of {row.flashes} flashes"
-            table.add_row(str(row.letter), row.spelled, f"{row.confidence:.3f}", row.target, early)
+            early = f"{row.early or IDLE} after {row.early_flashes} of {row.flashes} flashes"
+            table.add_row(str(row.letter), row.spelled or IDLE, f"{row.confidence:.3f}", row.target, early)
         _console().print(table)
     for note in prediction.notes:
         _say(f"Note: {note}")

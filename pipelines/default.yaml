@@ -11,6 +11,7 @@ preprocessing:
   reference: null   # average, or a list of channels
   baseline_s: null  # such as [-0.2, 0]
   fault_ratio: 50
+  causal: false     # true for a model that is to score a live stream
 
 artefacts:
   winsorise_percent: null
@@ -20,13 +21,17 @@ artefacts:
 methods: [autosda]
 
 evaluation:
-  scheme: contiguous  # or shuffled, letters, runs, sessions, subjects
+  scheme: contiguous  # or shuffled, letters, runs, sessions, subjects, chronological
   folds: 10
   seed: 0
+  step: blocks        # of chronological; or letters, runs, sessions
   learning_curve: []  # numbers of training flashes
+  channel_curve: null # numbers of channels, for methods with best_channels
 
 speller:
   decoder: overlap  # or sum
   confidence: 0.95
+  idle: true        # type nothing where no item was attended
+  language: null    # such as en, or a text file
   flash_s: null     # as in the recording
   pause_s: null

@@ -82,7 +82,7 @@ class Workers:
 
     @contextmanager
     def started(self, subjects: int) -> Iterator[None]:
-        """`run` and `map_fits` work inside this context."""
+        """`run`, `map_fits` (within a job) and `map_here` (outside one) work in this context."""
         from joblib import cpu_count
 
         jobs, scheduler = self._asked
@@ -93,8 +93,8 @@ class Workers:
             if ":" in self.scheduler:
                 self._cluster = self._stack.enter_context(self._connect()).get_executor(pure=False)
             # One pool for the fits of all subjects keeps the cores busy when only one subject is left.
-            threaded = self.scheduler == "threads" and self.jobs > 1
-            self.map_fits: Mapper = self._executor().map if threaded else map
+            self.map_here: Mapper = self._threads().map if self.jobs > 1 else map
+            self.map_fits: Mapper = self.map_here if self.scheduler == "threads" else map
             yield
 
     def run(self, job: Callable[[Item], Value], items: Sequence[Item], title: str) -> Outcomes[Item, Value]:
@@ -126,12 +126,13 @@ class Workers:
     def _executor(self) -> Executor:
         from joblib.externals.loky import get_reusable_executor
 
-        if self.scheduler == "threads":
-            self._stack.callback((pool := ThreadPoolExecutor(self.jobs)).shutdown, False, cancel_futures=True)
-        elif self.scheduler == "processes":
-            self._stack.callback((pool := get_reusable_executor(self.jobs)).shutdown, kill_workers=True)
-        else:
-            pool = self._cluster
+        if self.scheduler != "processes":
+            return self._threads() if self.scheduler == "threads" else self._cluster
+        self._stack.callback((pool := get_reusable_executor(self.jobs)).shutdown, kill_workers=True)
+        return pool
+
+    def _threads(self) -> Executor:
+        self._stack.callback((pool := ThreadPoolExecutor(self.jobs)).shutdown, False, cancel_futures=True)
         return pool
 
     def _connect(self) -> Any:

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from rich.console import Console
 
-from p300sda.api import select_subjects
 from p300sda.recordings import Speller, Trials
 from p300sda.study import Pipeline
 from p300sda.study.batch.running import run_batch
+from p300sda.study.choosing import choose
 from p300sda.study.workers import Workers
 
 QUICK = {
@@ -25,9 +25,9 @@ def quick(**settings):
 def run(manifest, out, pipeline=None, subjects=None, jobs=1, scheduler=None, log=None, report=None):
     """`p300sda.run` without the report, which would take most of a test's time."""
     console = Console(file=log or io.StringIO(), soft_wrap=True)
-    manifest, chosen = select_subjects(manifest, None, subjects, None)
+    chosen = choose(manifest, None, subjects)
     workers = Workers(jobs, scheduler, console)
-    return run_batch(manifest, chosen, pipeline or quick(), out, workers, console, report or (lambda _: None))
+    return run_batch(chosen, pipeline or quick(), out, workers, console, report or (lambda _: None))
 
 
 def assert_same_tables(first, second):
@@ -53,6 +53,7 @@ def speller_trials(letters=6, sequences=5, effect=1.0, pause_s=3.0, seed=0):
             "label": labels,
             "code": codes,
             "letter": letter,
+            "condition": "",
         }
     )
     data = random.normal(size=(len(codes), 2, 4))

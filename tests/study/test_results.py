@@ -18,9 +18,9 @@ AWKWARD = ["01", "=1+<b>x", "NA", "NO", "con"]
 
 
 def test_awkward_subject_names_stay_text(lab, tmp_path):
-    for name in AWKWARD:
-        shutil.copy(lab / "sim01_run1.dat", lab / f"{name}_run1.dat")
-    results = run(lab, tmp_path / "out", quick(methods=["sda"]), AWKWARD)
+    for name, file in zip(AWKWARD, sorted(lab.glob("*.dat")), strict=False):
+        file.rename(lab / f"{name}_run1.dat")
+    results = run(lab, tmp_path / "out", quick(methods=["sda"], evaluation={"folds": 2}), AWKWARD)
     assert sorted(results.subjects["subject"]) == AWKWARD
     with (tmp_path / "out" / "folds.csv").open(newline="") as file:
         assert {row["subject"] for row in csv.DictReader(file)} == {"01", "'=1+<b>x", "NA", "NO", "con"}
@@ -42,19 +42,37 @@ def test_names_give_distinct_files_inside_the_folder(tmp_path):
     assert all(name.count("/") == 2 and ".." not in name and len(name) < 150 for name in names)
 
 
-def test_the_best_are_those_not_significantly_below_the_top(tmp_path):
-    random = np.random.default_rng(0)
-    base = random.uniform(0.7, 0.9, 12)
-    aucs = {"sda": base - 0.02, "gsda": base + 0.001, "gsda_stop": base + random.normal(0, 0.01, 12)}
-    headers = [
+def compared(aucs):
+    rows = [
         (
-            Slot(tmp_path, "d", str(n), name, {}),
-            {"tables": {"subjects": [{"auc": auc, "features": 1, "seconds": 1}]}},
+            "subjects",
+            {"dataset": "d", "subject": str(n), "method": name, "auc": auc, "features": 1, "seconds": 1},
         )
         for name, values in aucs.items()
         for n, auc in enumerate(values)
     ]
-    tables = make_tables(headers, [], quick(methods=list(aucs)))
+    return make_tables(rows, quick(methods=list(aucs)))
+
+
+@pytest.mark.parametrize(("subjects", "best"), [(8, []), (9, ["gsda_stop"])])
+def test_nothing_is_marked_where_no_test_could_be_significant(subjects, best):
+    names = ["sda", "gsda", "gsda_bm", "gsda_bmstop", "gsda_stop"]
+    aucs = {name: 0.6 + 0.05 * step * np.linspace(1, 1.2, subjects) for step, name in enumerate(names)}
+    assert compared(aucs)["summary"].query("best")["method"].tolist() == best
+
+
+def test_a_method_does_not_lead_by_failing_on_the_hard_subjects():
+    full = np.linspace(0.95, 0.55, 12)
+    summary = compared({"sda": full, "gsda": full[:8] - 0.02})["summary"]
+    assert summary["auc"].idxmax() == 1
+    assert summary["best"].tolist() == [True, False]
+
+
+def test_the_best_are_those_not_significantly_below_the_top():
+    random = np.random.default_rng(0)
+    base = random.uniform(0.7, 0.9, 12)
+    aucs = {"sda": base - 0.02, "gsda": base + 0.001, "gsda_stop": base + random.normal(0, 0.01, 12)}
+    tables = compared(aucs)
     assert tables["summary"]["best"].tolist() == [False, True, True]
     assert tables["summary"]["auc_sd"][0] == pytest.approx(base.std(ddof=1))
     first = tables["comparisons"].iloc[0]
@@ -74,9 +92,9 @@ def test_newer_and_damaged_folders_are_refused(finished, simulated, tmp_path):
     (folder / "folds.csv").write_text("a,b\n1,2")
     with pytest.raises(InputError, match=r"folds\.csv is damaged"):
         load_results(folder)
-    (folder / "run.json").write_text(json.dumps(finished.index | {"format_version": 2}))
+    (folder / "run.json").write_text(json.dumps(finished.index | {"format_version": 3}))
     for opening in (load_results, lambda out: run(simulated, out)):
-        with pytest.raises(InputError, match=r"version 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"version 3.*Upgrade"):
             opening(folder)
     for text in ("[1", '{"format": "p300sda results", "format_version": 1}'):
         (folder / "run.json").write_text(text)

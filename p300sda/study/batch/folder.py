@@ -20,14 +20,17 @@ from p300sda.models.storage import (
     Part,
     as_csv,
     check_stamp,
+    from_arrays,
     load_archive,
     reading,
     replacing,
     save_archive,
     stamped,
 )
+from p300sda.recordings.audit.signature import Signature
+from p300sda.study.batch.columns import TABLES
 from p300sda.study.batch.fingerprints import Fingerprint, digest
-from p300sda.study.results import INDEX_FILE, REPORT_FILE, TABLES
+from p300sda.study.results import INDEX_FILE, REPORT_FILE
 
 DETAILS = "details"
 MARKER_FILE = ".p300sda"  # says that an unfinished run's files are ours
@@ -59,6 +62,9 @@ class Slot:
     def header(self) -> dict[str, Any] | None:
         """None unless the part is there and sound."""
         return _sound_header(self.folder / self.name)
+
+    def signature(self) -> Signature:
+        return from_arrays(Signature, load_archive(self.folder / self.name, "subject").arrays, "signature")
 
     def save(self, part: Part) -> None:
         header = part.header | {"fingerprint": self.fingerprint}

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
-import numpy as np
-
-from p300sda.models.axes import Axes, channel_positions
+from p300sda.errors import InputError
 from p300sda.models.prior import SavedPrior
 from p300sda.models.storage import Part
-from p300sda.recordings import Subject, Trials, load_trials
-from p300sda.recordings.trials import TARGET, UNLABELLED
+from p300sda.recordings import Subject, Trials, load_variants
 from p300sda.settings.wording import listed
-from p300sda.study.pipeline import Method, Pipeline
-from p300sda.study.validation.cohort import Cohort, CohortTrials, find_prior, gather_trials
-from p300sda.study.validation.design import Design, fold_numbers
-from p300sda.study.validation.evaluation import AcrossSubjects, CrossValidation
+from p300sda.study.batch.parts import method_part, note_rows, recording_part
+from p300sda.study.method import Method
+from p300sda.study.pipeline import Pipeline, Variant
+from p300sda.study.validation.across_subjects import AcrossSubjects, lend_models
+from p300sda.study.validation.cohort import Cohort, find_prior, gather, in_axes, labelled_trials
+from p300sda.study.validation.conditions import by_condition
+from p300sda.study.validation.design import Design
+from p300sda.study.validation.evaluation import CrossValidation
 from p300sda.study.validation.fitting import Trainer
-from p300sda.study.validation.maps import class_maps
-from p300sda.study.workers import Mapper, Workers
+from p300sda.study.workers import Failure, Mapper, Workers, attempt
+
+Task = tuple[Subject, list[Method]]
+Parts = dict[str | None, Part | Failure]  # by method; under None, the part that describes the recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,87 +31,117 @@ class Context:
     """What the jobs of one data set have in common."""
 
     pipeline: Pipeline
-    priors: Mapping[str, Cohort | SavedPrior] = field(default_factory=dict)  # by the methods' `prior` setting
-    cohort_trials: CohortTrials | None = None
+    lenders: Mapping[str, Cohort | SavedPrior] = field(default_factory=dict)  # by method
     map_fits: Mapper = map
 
 
 def context_for(
-    methods: list[Method], cohort: list[Subject], pipeline: Pipeline, workers: Workers
+    tasks: Sequence[Task], cohort: list[Subject], pipeline: Pipeline, workers: Workers
 ) -> Context:
-    sources = {method.prior for method in methods if method.prior}
-    priors = {source: find_prior(source, cohort, pipeline, workers) for source in sources}
-    across = methods and pipeline.evaluation.scheme == "subjects"
-    return Context(
-        pipeline, priors, gather_trials(cohort, pipeline, workers) if across else None, workers.map_fits
-    )
-
-
-def evaluate_subject(context: Context, task: tuple[Subject, list[Method]]) -> dict[str | None, Part]:
-    """A part for each method, and under None one that describes the recording."""
-    subject, methods = task
-    pipeline = context.pipeline
-    recorded = load_trials(subject, pipeline.preprocessing)
-    design = Design.of(recorded, pipeline)
-    trainer = Trainer.of(recorded, pipeline.artefacts)
-    parts: dict[str | None, Part] = {None: _describe(recorded, design, trainer)}
-
-    # Whatever comes from other subjects brings their channels, in their order.
-    for source in dict.fromkeys(method.prior for method in methods):
-        group = [method for method in methods if method.prior == source]
-        lender = context.cohort_trials.cohort if context.cohort_trials else context.priors.get(source or "")
-        trials = recorded
-        if lender and lender.axes != Axes.of(recorded):
-            lender.axes.applied_to(recorded, lender.owner)
-            trials = lender.axes.load(subject, pipeline.preprocessing, lender.owner)
-        own = trainer if trials is recorded else Trainer.of(trials, pipeline.artefacts)
-        if context.cohort_trials:
-            found = AcrossSubjects(
-                trials, own, design, pipeline, group, cohort_trials=context.cohort_trials, name=subject.name
-            ).run()
+    """Whatever the tasks borrow from a saved prior or from their `cohort`."""
+    needed = {method.name: method for _, methods in tasks for method in methods}
+    lenders: dict[str, Cohort | SavedPrior] = {}
+    for group in alike(list(needed.values()), pipeline):
+        lender: Cohort | SavedPrior
+        if pipeline.evaluation.scheme == "subjects":
+            members = gather(labelled_trials, cohort, pipeline, group[0], workers)
+            names, own = [subject.name for subject, _ in tasks], pipeline.for_method(group[0])
+            lender = lend_models(members, names, group, own, workers.map_here)
+        elif group[0].prior:
+            lender = find_prior(group[0], cohort, pipeline, workers)
         else:
-            prior = lender.prior_for(subject) if lender else None
-            found = CrossValidation(trials, own, design, pipeline, group, prior, context.map_fits).run()
-        for name, part in found.items():
-            if isinstance(lender, Cohort) and lender.left_out:
-                note = f"it learnt nothing from {listed(list(lender.left_out))}, which could not be used"
-                part.header["tables"].setdefault("notes", []).append({"note": note})
-            parts[name] = _in_recorded_channels(part, trials, recorded)
+            continue
+        lenders |= {method.name: lender for method in group}
+    return Context(pipeline, lenders, workers.map_fits)
+
+
+def alike(methods: Sequence[Method], pipeline: Pipeline) -> list[list[Method]]:
+    """Methods that see the same trials and prior, and so can share their work."""
+    groups: dict[object, list[Method]] = {}
+    for method in methods:
+        key = pipeline.variant(method), pipeline.for_method(method).artefacts, method.prior
+        groups.setdefault(key, []).append(method)
+    return list(groups.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A subject that is loaded, audited and divided into folds. `check` stops here."""
+
+    subject: Subject
+    context: Context
+    variants: dict[Variant, Trials]
+    design: Design
+    trainer: Trainer
+
+    @classmethod
+    def of(cls, subject: Subject, context: Context, loaded: Sequence[Trials] = ()) -> Prepared:
+        pipeline = context.pipeline
+        loaded = loaded or load_variants(subject, pipeline.variants)
+        variants = dict(zip(pipeline.variants, loaded, strict=True))
+        return cls(
+            subject,
+            context,
+            variants,
+            Design.of(loaded[0], pipeline),
+            Trainer.of(loaded[0], pipeline.artefacts),
+        )
+
+    @property
+    def recorded(self) -> Trials:
+        return next(iter(self.variants.values()))
+
+    def inputs(self, method: Method) -> tuple[Trials, Trainer]:
+        """What the method gets to see. Whatever comes from other subjects brings their channels."""
+        pipeline, lender = self.context.pipeline, self.context.lenders.get(method.name)
+        variant, artefacts = pipeline.variant(method), pipeline.for_method(method).artefacts
+        trials = self.variants[variant]
+        if lender is not None:
+            lender.require_apart(self.subject, trials)
+            trials = in_axes(trials, self.subject, [*self.variants, variant], lender.axes, lender.owner)
+        as_recorded = trials is self.recorded and artefacts == pipeline.artefacts
+        return trials, self.trainer if as_recorded else Trainer.of(trials, artefacts)
+
+    def validation(self, group: list[Method]) -> CrossValidation:
+        """For methods that are `alike`."""
+        pipeline, lender = self.context.pipeline, self.context.lenders.get(group[0].name)
+        given = *self.inputs(group[0]), self.design, pipeline, group
+        if isinstance(lender, Cohort) and pipeline.evaluation.scheme == "subjects":
+            return AcrossSubjects(*given, lent=lender.members[self.subject.name])
+        prior = lender.prior_for(self.subject) if lender else None
+        return CrossValidation(*given, prior, self.context.map_fits)
+
+
+def evaluate_subject(context: Context, task: Task) -> Parts:
+    subject, methods = task
+    prepared = Prepared.of(subject, context)
+    parts: Parts = {
+        None: recording_part(prepared.recorded, prepared.design, prepared.trainer, context.pipeline)
+    }
+    for group in alike(methods, context.pipeline):
+        outcome = attempt(partial(_evaluate, prepared), group)
+        parts |= (
+            dict.fromkeys((each.name for each in group), outcome) if isinstance(outcome, Failure) else outcome
+        )
     return parts
 
 
-def _in_recorded_channels(part: Part, used: Trials, recorded: Trials) -> Part:
-    if "maps" not in part.arrays:
-        return part
-    maps = np.zeros((len(part.arrays["maps"]), *recorded.data.shape[1:]))
-    maps[:, channel_positions(recorded.channels, used.channels, Cohort.owner)] = part.arrays["maps"]
-    return Part(part.header, part.arrays | {"maps": maps})
-
-
-def _describe(trials: Trials, design: Design, trainer: Trainer) -> Part:
-    labels = design.timeline.labels
-    sizes: dict[str, Any] = {
-        "channels": len(trials.channels),
-        "times": len(trials.times_s),
-        "flashes": len(labels),
-        "targets": np.sum(labels == TARGET),
-        "unlabelled": np.sum(labels == UNLABELLED),
-        "unit": trials.unit,
-        "arrived_as_epochs": trials.arrived_as_epochs,
-        "items": len(trials.speller.items) if trials.speller else 0,
+def _evaluate(prepared: Prepared, group: list[Method]) -> Parts:
+    validation, parts = prepared.validation(group), Parts()
+    lender = prepared.context.lenders.get(group[0].name)
+    left_out = list(lender.left_out) if isinstance(lender, Cohort) else []
+    notes = [f"it learnt nothing from {listed(left_out)}, which could not be used"] if left_out else []
+    try:
+        validated, conditions = validation.run(), by_condition(validation)
+    except InputError:
+        if len(validation.failures) < len(group):
+            raise
+        validated = {}
+    for name, found in validated.items():
+        parts[name] = part = method_part(validation, found, prepared.recorded)
+        tables, own = part.header["tables"], conditions[name]
+        tables |= {"conditions": own.conditions, "transfer": own.transfer}
+        tables["notes"] += note_rows(*notes, *own.notes)
+    return parts | {
+        each.name: validation.failures[each.name] for each in group if each.name in validation.failures
     }
-    tables = {
-        "recordings": [sizes | (asdict(design.pace) if design.pace else {})],
-        "accounting": trials.accounting.to_dict("records"),
-        "notes": [{"note": note} for note in (*trials.notes, *design.notes)],
-    }
-    header = {
-        "tables": tables,
-        "channels": trials.channels,
-        "unit": trials.unit,
-        "positions": trials.positions,
-    }
-    flashes = {name: trials.flashes[name].to_numpy() for name in ("onset_s", "code", "letter")}
-    names = {name: trials.flashes[name].to_numpy().astype(str) for name in ("session", "run")}
-    arrays = {"times_s": trials.times_s, "labels": labels, "folds": fold_numbers(design.folds, len(labels))}
-    return Part(header, arrays | flashes | names | class_maps(trainer))

@@ -4,54 +4,102 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from p300sda.models.digests import file_digest
-from p300sda.models.storage import Part
-from p300sda.recordings import Manifest, Subject
+from p300sda.recordings import Subject
 from p300sda.settings.wording import listed
-from p300sda.study.batch.fingerprints import digest, file_states, subject_fingerprints, versions
+from p300sda.study.audit.verdicts import judge_copies
+from p300sda.study.batch.fingerprints import (
+    digest,
+    file_states,
+    method_fingerprint,
+    subject_fingerprints,
+    versions,
+)
 from p300sda.study.batch.folder import Slot, claimed, publish
 from p300sda.study.batch.tables import make_tables
-from p300sda.study.pipeline import OTHER_SUBJECTS, Method, Pipeline
+from p300sda.study.choosing import Chosen
+from p300sda.study.pipeline import Pipeline
 from p300sda.study.results import Results, load_results
 from p300sda.study.workers import Failure, Workers
+
+if TYPE_CHECKING:
+    from p300sda.study.batch.job import Parts
 
 
 @dataclass(eq=False)
 class Entry:
-    """One subject's place in a run. Slots and headers are by method, with None for the recording's own."""
+    """One subject's place in a run. Its dicts are by method, with None for the recording's own part."""
 
     subject: Subject
     slots: dict[str | None, Slot]
     headers: dict[str | None, dict[str, Any] | None]
     states: list[tuple[int, int, int]]  # of its files, before they were digested
-    failure: Failure | None = None
+    failures: dict[str | None, Failure] = field(default_factory=dict)
+    overruled: str = ""  # a finding between subjects
 
     @property
     def missing(self) -> list[str | None]:
         return [name for name, header in self.headers.items() if header is None]
 
-    def finish(self, outcome: dict[str | None, Part] | Failure) -> None:
+    @property
+    def finished(self) -> list[str]:
+        """The methods that have results."""
+        return (
+            []
+            if None in self.failures
+            else [name for name, header in self.headers.items() if name and header]
+        )
+
+    def finish(self, outcome: Parts | Failure) -> None:
         if isinstance(outcome, Failure):
-            self.failure = outcome
+            self.failures[None] = outcome
         elif file_states(self.subject) != self.states:
-            self.failure = Failure("its files changed while they were being read. Run the command again.")
+            self.failures[None] = Failure(
+                "its files changed while they were being read. Run the command again."
+            )
         else:
             # The recording's part comes last: while it is missing, the whole subject is said to be.
             for name in reversed(self.missing):
-                self.slots[name].save(outcome[name])
-                self.headers[name] = outcome[name].header
+                if isinstance(part := outcome[name], Failure):
+                    self.failures[name] = part
+                else:
+                    self.slots[name].save(part)
+                    self.headers[name] = part.header
+
+    def rows(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each of its rows, with the name of its table."""
+        owner, group = (
+            {"dataset": self.subject.dataset, "subject": self.subject.name},
+            self.subject.group or "",
+        )
+        if not self.finished:
+            reasons = [self.failures[None]] if None in self.failures else self.failures.values()
+            reason = "\n".join(dict.fromkeys(each.reason for each in reasons))
+            yield "failures", owner | {"method": "", "reason": reason}
+            return
+        for name, failure in self.failures.items():
+            yield "failures", owner | {"method": name, "reason": failure.reason}
+        for name in (None, *self.finished):
+            for table, rows in (self.headers[name] or {})["tables"].items():
+                for row in rows:
+                    if table == "notes":
+                        row = {"note": f"{name}: {row['note']}"} if name else row
+                    elif table == "recordings":
+                        overruled = "; ".join(filter(None, [row["overruled"], self.overruled]))
+                        row = row | {"group": group, "overruled": overruled}
+                    elif name:
+                        row = row | {"method": name} | ({"group": group} if table == "subjects" else {})
+                    yield table, owner | row
 
 
 def run_batch(
-    manifest: Manifest,
-    subjects: Sequence[Subject],
+    chosen: Chosen,
     pipeline: Pipeline,
     folder: Path,
     workers: Workers,
@@ -59,45 +107,33 @@ def run_batch(
     report: Callable[[Results], Any],
 ) -> Results:
     """Bring `folder` up to date. If its results change, `report` is called while it is still held."""
-    cohorts = _cohorts(manifest, subjects, pipeline)
+    cohorts = cohorts_for(chosen, pipeline)
     with claimed(folder, console):
-        entries = list(_plan(subjects, cohorts, pipeline, folder))
+        entries = list(_plan(chosen.subjects, cohorts, pipeline, folder))
         _explain(entries, console)
         if pending := [entry for entry in entries if entry.missing]:
             _compute(pending, cohorts, pipeline, workers)
-
-        finished = [entry for entry in entries if entry.failure is None]
-        parts = [
-            (entry.slots[name], header)
-            for entry in finished
-            for name, header in entry.headers.items()
-            if header
-        ]
-        failures = [
-            {"dataset": entry.subject.dataset, "subject": entry.subject.name, "reason": entry.failure.reason}
-            for entry in entries
-            if entry.failure
-        ]
-        changed = publish(
-            folder, make_tables(parts, failures, pipeline), _index(subjects, finished, pipeline)
-        )
-        for path in [path for slot, _ in parts for path in slot.superseded()]:
-            path.unlink()
+        _refuse_copies(entries)
+        tables = make_tables((row for entry in entries for row in entry.rows()), pipeline)
+        changed = publish(folder, tables, _index(entries, pipeline))
+        for entry in entries:
+            for path in [
+                path for name in entry.slots if entry.headers[name] for path in entry.slots[name].superseded()
+            ]:
+                path.unlink()
         results = load_results(folder)
         if changed:
             report(results)
     return results
 
 
-def _learns_from_others(method: Method, pipeline: Pipeline) -> bool:
-    return method.prior == OTHER_SUBJECTS or pipeline.evaluation.scheme == "subjects"
-
-
-def _cohorts(manifest: Manifest, subjects: Sequence[Subject], pipeline: Pipeline) -> dict[str, list[Subject]]:
+def cohorts_for(chosen: Chosen, pipeline: Pipeline) -> dict[str, list[Subject]]:
     """All the subjects of each data set, so that one's result does not depend on who else was asked for."""
-    if not any(_learns_from_others(method, pipeline) for method in pipeline.methods):
+    if not any(map(pipeline.learns_from_others, pipeline.methods)):
         return {}
-    return {name: manifest.subjects(name, None) for name in dict.fromkeys(each.dataset for each in subjects)}
+    return {
+        name: chosen.everyone_in(name) for name in dict.fromkeys(each.dataset for each in chosen.subjects)
+    }
 
 
 def _plan(
@@ -113,20 +149,33 @@ def _plan(
             [(each["files"], each["manifest"]) for (name, _), each in fingerprints.items() if name == dataset]
         )
         for method in pipeline.methods:
-            further[dataset, method.name] = own = {"method": digest([method.method, method.parameters])}
-            if _learns_from_others(method, pipeline):
-                own["other subjects"] = others
-            elif method.prior:
-                own["prior"] = file_digest(Path(method.prior))
+            borrowed = {"other subjects": others} if pipeline.learns_from_others(method) else {}
+            further[dataset, method.name] = method_fingerprint(method, pipeline) | borrowed
+    erp = {"erp": digest(pipeline.erp.model_dump(mode="json", exclude_unset=True))}
     for subject, state in zip(subjects, states, strict=True):
         slot = partial(Slot, folder, subject.dataset, subject.name)
         common = fingerprints[subject.dataset, subject.name]
-        slots: dict[str | None, Slot] = {None: slot(None, common)}
+        slots: dict[str | None, Slot] = {None: slot(None, common | erp)}
         slots |= {
             each.name: slot(each.name, common | further[subject.dataset, each.name])
             for each in pipeline.methods
         }
         yield Entry(subject, slots, {name: each.header() for name, each in slots.items()}, state)
+
+
+def _refuse_copies(entries: Sequence[Entry]) -> None:
+    """Judged from the saved signatures, so that no subject is read twice and a resumed run is judged whole.
+
+    No fit has crossed a copy by now: a cohort leaves copies out before anything is learnt from it.
+    """
+    read = {id(entry.subject): entry for entry in entries if entry.headers[None]}
+    for subject, refused, text in judge_copies(
+        (each.subject, each.slots[None].signature()) for each in read.values()
+    ):
+        if refused:
+            read[id(subject)].failures[None] = Failure(text)
+        else:
+            read[id(subject)].overruled = text
 
 
 def _explain(entries: Sequence[Entry], console: Console) -> None:
@@ -162,24 +211,29 @@ def _compute(
                 for entry in entries
                 if dataset in (None, entry.subject.dataset)
             ]
-            needed = {method.name: method for _, methods in tasks for method in methods}.values()
-            context = context_for(list(needed), cohorts.get(dataset or "", []), pipeline, workers)
+            context = context_for(tasks, cohorts.get(dataset or "", []), pipeline, workers)
             for (subject, _), outcome in workers.run(partial(evaluate_subject, context), tasks, "Evaluating"):
                 by_name[subject.dataset, subject.name].finish(outcome)
 
 
-def _index(subjects: Sequence[Subject], finished: Sequence[Entry], pipeline: Pipeline) -> dict[str, Any]:
+def _index(entries: Sequence[Entry], pipeline: Pipeline) -> dict[str, Any]:
     files: dict[str, dict[str, Any]] = defaultdict(dict)
-    for entry in finished:
-        methods = {name: slot.name for name, slot in entry.slots.items() if name}
-        files[entry.subject.dataset][entry.subject.name] = {
-            "settings": entry.subject.settings,
-            "recording": entry.slots[None].name,
-            "methods": methods,
-        }
+    for entry in entries:
+        if entry.finished:
+            files[entry.subject.dataset][entry.subject.name] = {
+                "settings": entry.subject.settings,
+                "recording": entry.slots[None].name,
+                "methods": {name: entry.slots[name].name for name in entry.finished},
+            }
     settings = pipeline.model_dump(mode="json")
-    for method in settings["methods"]:  # results get sent to others, and a path tells of its machine
-        method["prior"] = method["prior"] and Path(method["prior"]).name
+    # Results get sent to others, and a path tells of its machine.
+    for block, key in [
+        *((method, "prior") for method in settings["methods"]),
+        (settings["speller"], "language"),
+    ]:
+        if block and block[key]:
+            block[key] = Path(block[key]).name
+    subjects = [entry.subject for entry in entries]
     return {
         "pipeline": settings,
         "versions": versions(),

@@ -1,7 +1,7 @@
 """Join the subjects' rows into the study's tables, and compare the methods."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
@@ -10,32 +10,26 @@ import numpy as np
 import pandas as pd
 
 from p300sda.models.storage import Rows
-from p300sda.study.batch.folder import Slot
+from p300sda.study.batch.columns import TABLES
+from p300sda.study.batch.contrasts import contrast_rows
 from p300sda.study.pipeline import Pipeline
-from p300sda.study.results import TABLES
-from p300sda.study.validation.statistics import holm, paired_test
-
-SIGNIFICANCE = 0.05
+from p300sda.study.validation.statistics import SIGNIFICANCE, has_power, holm, paired_test
 
 
 def make_tables(
-    headers: Iterable[tuple[Slot, Mapping[str, Any]]], failures: Rows, pipeline: Pipeline
+    named_rows: Iterable[tuple[str, dict[str, Any]]], pipeline: Pipeline
 ) -> dict[str, pd.DataFrame]:
-    rows: dict[str, Rows] = defaultdict(list, failures=failures)
-    for slot, header in headers:
-        owner = {"dataset": slot.dataset, "subject": slot.subject}
-        for name, own_rows in header["tables"].items():
-            if name == "notes" and slot.method:
-                rows[name] += [owner | {"note": f"{slot.method}: {row['note']}"} for row in own_rows]
-            else:
-                rows[name] += [
-                    owner | ({"method": slot.method} if slot.method else {}) | row for row in own_rows
-                ]
-    for dataset, subjects in _table(rows["subjects"], ["dataset"]).groupby("dataset", sort=False):
-        summary, comparisons = _compare(subjects, pipeline)
-        rows["summary"] += [{"dataset": dataset} | row for row in summary]
-        rows["comparisons"] += [{"dataset": dataset} | row for row in comparisons]
-    return {name: _table(rows[name], columns.split()) for name, columns in TABLES.items()}
+    rows: dict[str, Rows] = defaultdict(list)
+    for name, row in named_rows:
+        rows[name].append(row)
+    tables = {name: _table(rows[name], columns.split()) for name, columns in TABLES.items()}
+    for dataset, subjects in tables["subjects"].groupby("dataset", sort=False):
+        for name, own in zip(("summary", "comparisons"), _compare(subjects, pipeline), strict=True):
+            rows[name] += [{"dataset": dataset} | row for row in own]
+    rows["contrasts"] = contrast_rows(tables)
+    return tables | {
+        name: _table(rows[name], TABLES[name].split()) for name in ("summary", "comparisons", "contrasts")
+    }
 
 
 def _table(rows: Rows, columns: list[str]) -> pd.DataFrame:
@@ -44,22 +38,28 @@ def _table(rows: Rows, columns: list[str]) -> pd.DataFrame:
 
 
 def _compare(subjects: pd.DataFrame, pipeline: Pipeline) -> tuple[Rows, Rows]:
-    """One data set's rows of "summary" and "comparisons"."""
-    by_method = dict(iter(subjects.set_index("subject").groupby("method", sort=False)))
-    aucs = {name: rows["auc"] for name, rows in by_method.items()}
-    pairs = list(combinations(aucs, 2))
-    tests = [paired_test((aucs[first] - aucs[second]).to_numpy()) for first, second in pairs]
-    top, worse, comparisons = max(aucs, key=lambda name: aucs[name].mean()), set(), []
-    for pair, test, p_holm in zip(pairs, tests, holm(np.array([test.p for test in tests])), strict=True):
+    """One data set's rows of "summary" and "comparisons". A pair is tested on the subjects that have both."""
+    methods = [method.name for method in pipeline.methods if method.name in set(subjects["method"])]
+    aucs = subjects.pivot(index="subject", columns="method", values="auc")[methods]
+    differences = {pair: (aucs[pair[0]] - aucs[pair[1]]).dropna() for pair in combinations(methods, 2)}
+    tests = {pair: paired_test(each.to_numpy()) for pair, each in differences.items() if len(each)}
+    complete = aucs.dropna()  # a method that failed on the hard subjects must not lead for that
+    marking = len(complete) > 0 and has_power(len(complete), len(methods))
+    top, worse, comparisons = complete.mean().idxmax() if marking else None, set(), []
+    for (pair, test), p_holm in zip(
+        tests.items(), holm(np.array([t.p for t in tests.values()])), strict=True
+    ):
         comparisons.append({"method": pair[0], "other": pair[1], "p_holm": p_holm} | asdict(test))
         winner, loser = pair if test.effect_size > 0 else pair[::-1]
         if winner == top and p_holm < SIGNIFICANCE:
             worse.add(loser)
     published = pipeline.reference.auc if pipeline.reference else {}
+    means = subjects.groupby("method")[["auc", "features", "seconds"]].mean()
     summary = [
-        {"method": name, "subjects": len(rows), "best": name not in worse, "auc_sd": aucs[name].std()}
-        | rows[["auc", "features", "seconds"]].mean().to_dict()
+        {"method": name, "subjects": aucs[name].count(), "best": marking and name not in worse}
+        | means.loc[name].to_dict()
+        | {"auc_sd": aucs[name].std()}
         | dict(zip(("reference_auc", "reference_sd"), published.get(name, (np.nan, np.nan)), strict=True))
-        for name, rows in by_method.items()
+        for name in methods
     ]
     return summary, comparisons

@@ -1,4 +1,4 @@
-"""Channel x time maps: what the classes look like, and what a model picked up."""
+"""Channel x time maps of what a model picked up."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,18 +7,7 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.classifiers.scorer import Scorer
-from p300sda.classifiers.sda.divergence import kl_divergence
 from p300sda.study.validation.fitting import Trainer
-
-
-def class_maps(trainer: Trainer) -> dict[str, Floats]:
-    whole, shape = trainer.whole, trainer.whole.trial_shape
-    variances = np.stack([whole.all_trials[whole.labels == label].var(axis=0) for label in (0, 1)])
-    return {
-        "erp": whole.class_means.reshape(2, *shape),
-        "erp_sem": np.sqrt(variances / np.maximum(whole.counts - 1, 1)[:, None]).reshape(2, *shape),
-        "divergence": kl_divergence(whole).reshape(shape),
-    }
 
 
 def model_maps(trainer: Trainer, scorers: Sequence[Any]) -> dict[str, Floats]:

@@ -40,10 +40,19 @@ class Timeline:
     epoch_s: float
 
     @classmethod
-    def of(cls, trials: Trials, preprocessing: Preprocessing) -> Timeline:
+    def of(cls, trials: Trials, preprocessing: Preprocessing, *variants: Preprocessing) -> Timeline:
+        """An epoch spans every moment that it has in any variant, so that all can share the folds."""
         flashes, times_s = trials.flashes, trials.times_s
-        end_s = times_s[-1] + np.diff(times_s).max(initial=0)
-        epoch_s = float(np.ptp([times_s[0], end_s, *(preprocessing.baseline_s or ())]))
+        ends_s = [
+            times_s[0],
+            times_s[-1] + np.diff(times_s).max(initial=0),
+            *(preprocessing.baseline_s or ()),
+        ]
+        for each in variants:
+            ends_s += each.baseline_s or ()
+            ends_s += [each.tmin_s] * (each.tmin_s < preprocessing.tmin_s)
+            ends_s += [each.tmax_s] * (each.tmax_s > preprocessing.tmax_s)
+        epoch_s = float(np.ptp(ends_s))
         letters = flashes["letter"].to_numpy(np.int64)
         sessions, runs = (pd.factorize(flashes[name])[0] for name in ("session", "run"))
         files = pd.factorize(sessions * len(runs) + runs)[0]
@@ -140,23 +149,36 @@ def _leaving_out(kind: str) -> Callable[[Timeline, Evaluation], list[Split]]:
     return splits
 
 
+def _chronological(timeline: Timeline, evaluation: Evaluation) -> list[Split]:
+    """Each step but the first is tested on a model of all that came before it."""
+    if evaluation.step == "blocks":
+        blocks = _contiguous(timeline, evaluation)
+    else:
+        blocks = SCHEMES[evaluation.step](timeline, evaluation.model_copy(update={"scheme": evaluation.step}))
+    splits = [Split(block.train[block.train < block.test[0]], block.test) for block in blocks[1:]]
+    if not (splits := [split for split in splits if timeline.has_both_classes(split.train)]):
+        raise InputError('it has too few flashes to train on the past. Set another "scheme" in the pipeline.')
+    return splits
+
+
 def _all_tested(timeline: Timeline, evaluation: Evaluation) -> list[Split]:
     """Other subjects do the training."""
     return [Split(timeline.labelled[:0], timeline.labelled)]
 
 
-SCHEMES = {
+SCHEMES: dict[str, Callable[[Timeline, Evaluation], list[Split]]] = {
     "contiguous": _contiguous,
     "shuffled": _shuffled,
     "letters": _leaving_out("letters"),
     "runs": _leaving_out("files"),
     "sessions": _leaving_out("sessions"),
     "subjects": _all_tested,
+    "chronological": _chronological,
 }
 
 
 def make_folds(timeline: Timeline, evaluation: Evaluation) -> list[Split]:
-    """Splits that test each labelled flash once."""
+    """Splits that test each labelled flash once, or all but the earliest if they are chronological."""
     return SCHEMES[evaluation.scheme](timeline, evaluation)
 
 
@@ -170,17 +192,23 @@ def _require_enough(timeline: Timeline, folds: int) -> None:
 
 
 def calibration_splits(timeline: Timeline, folds: list[Split]) -> list[Split]:
-    """Splits that hold out a fold and more, and so score its training flashes without having seen it.
+    """Splits that train on a part of a fold's training flashes, and so can score the rest of them.
 
     With enough folds, holding out two blocks of them at a time serves both blocks with one fit.
     """
     if len(folds) >= CALIBRATION_BLOCKS:
         parts = np.array_split(np.arange(len(folds)), CALIBRATION_BLOCKS)
-        pairs = list(combinations([np.concatenate([folds[i].test for i in part]) for part in parts], 2))
-    else:
-        count = CALIBRATION_BLOCKS - 1
-        pairs = [(fold.test, block) for fold in folds for block in timeline.blocks(fold.train, count, count)]
-    splits = [timeline.holding_out(np.union1d(*pair)) for pair in pairs]
+        pairs = combinations([np.concatenate([folds[i].test for i in part]) for part in parts], 2)
+        splits = [timeline.holding_out(np.union1d(*pair)) for pair in pairs]
+        return [split for split in splits if timeline.has_both_classes(split.train)]
+    return [split for fold in folds for split in inner_splits(timeline, fold.train)]
+
+
+def inner_splits(timeline: Timeline, rows: Integers) -> list[Split]:
+    """A cross-validation of just these flashes."""
+    count = CALIBRATION_BLOCKS - 1
+    blocks = timeline.blocks(rows, count, count)
+    splits = [Split(np.intersect1d(timeline.apart_from(block), rows), block) for block in blocks]
     return [split for split in splits if timeline.has_both_classes(split.train)]
 
 

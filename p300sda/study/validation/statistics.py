@@ -1,46 +1,19 @@
-"""AUC with its interval, and paired tests between methods."""
+"""Tests over subjects: between methods, conditions and groups."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
 from p300sda.arrays import Floats, Integers
-from p300sda.classifiers.metrics import auc, share_below
+from p300sda.classifiers.metrics import share_below
+from p300sda.study.validation.uncertainty import LEVEL
 
-LEVEL = 0.95
+SIGNIFICANCE = 0.05
 EXACT_UP_TO = 50  # pairs; beyond, the normal approximation of the signed-rank statistic is as good
-
-
-def auc_interval(
-    scores: Floats, labels: Integers, folds: Sequence[Integers], blocks: Sequence[Integers]
-) -> tuple[float, float]:
-    """An interval for the mean of the folds' AUCs, taking only `blocks` of flashes to be independent.
-
-    Each flash's share of the AUC's error (DeLong's placement) is summed within its block, and the variance
-    comes from the spread of those sums. It is what a block bootstrap converges to, without the resampling.
-    """
-    aucs = np.array([auc(scores[rows], labels[rows]) for rows in folds])
-    mean, influence = aucs.mean(), np.zeros(len(scores))
-    for rows, fold_auc in zip(folds, aucs, strict=True):
-        targets, nontargets = rows[labels[rows] == 1], rows[labels[rows] == 0]
-        # Each class carries half of its fold's departure from the mean.
-        centre = (fold_auc + mean) / 2
-        influence[targets] = (share_below(scores[targets], scores[nontargets]) - centre) / len(targets)
-        influence[nontargets] = (share_below(-scores[nontargets], -scores[targets]) - centre) / len(
-            nontargets
-        )
-    if mean in (0, 1):  # no spread to go by: bound the chance that every flash of the rarer class falls right
-        bound = ((1 - LEVEL) / 2) ** (1 / min(np.sum(labels == 0), np.sum(labels == 1)))
-        return (bound, 1.0) if mean else (0.0, 1 - bound)
-    if len(blocks) < 2:
-        return np.nan, np.nan
-    sums = np.array([influence[rows].sum() for rows in blocks]) / len(folds)
-    margin = _t_quantile(len(sums)) * np.sqrt(len(sums) * sums.var(ddof=1)) / (mean * (1 - mean))
-    return float(expit(logit(mean) - margin)), float(expit(logit(mean) + margin))
 
 
 def _t_quantile(count: int) -> float:
@@ -84,9 +57,36 @@ def _signed_rank_tail(ranks: Integers, observed: int) -> float:
     return chance[: observed + 1].sum()
 
 
+def has_power(subjects: int, methods: int) -> bool:
+    """Whether a pair of methods could differ significantly, after Holm's correction for all the pairs."""
+    return methods * (methods - 1) / 2 * 2.0 ** (1 - subjects) < SIGNIFICANCE
+
+
+class MeanTest(NamedTuple):
+    difference: float
+    difference_low: float
+    difference_high: float
+    effect_size: float  # Cohen's d: of the differences if paired, else in the groups' mean variance
+    p: float  # two-sided
+
+
+def t_test(first: Floats, second: Floats, paired: bool) -> MeanTest:
+    """Student's for pairs, or Welch's. Unlike a rank test, it agrees with its interval at any size."""
+    samples = [first - second] if paired else [first, second]
+    difference = float(first.mean() - second.mean())
+    if min(map(len, samples)) < 2 or not any(np.ptp(sample) for sample in samples):
+        return MeanTest(difference, np.nan, np.nan, np.nan, np.nan)
+    counts, variances = np.array([(len(sample), sample.var(ddof=1)) for sample in samples]).T
+    error = np.sqrt(np.sum(variances / counts))
+    freedom = error**4 / np.sum((variances / counts) ** 2 / (counts - 1))
+    margin = stdtrit(freedom, (1 + LEVEL) / 2) * error
+    size, p = difference / np.sqrt(variances.mean()), 2 * stdtr(freedom, -abs(difference) / error)
+    return MeanTest(difference, difference - margin, difference + margin, size, p)
+
+
 def holm(p: Floats) -> Floats:
-    """Holm's adjustment of a family of p-values."""
-    order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    """Holm's adjustment of a family of p-values. NaN is no test, and stays NaN."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)

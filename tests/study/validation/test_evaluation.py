@@ -7,6 +7,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from p300sda import InputError, load_manifest, load_pipeline, load_trials
 from p300sda.classifiers.methods import make_method
+from p300sda.study.batch.parts import method_part
 from p300sda.study.pipeline import Artefacts
 from p300sda.study.validation.design import Design
 from p300sda.study.validation.evaluation import CrossValidation
@@ -17,6 +18,12 @@ from tests.study.conftest import quick, run, speller_trials
 def validation(trials, pipeline):
     trainer = Trainer.of(trials, pipeline.artefacts)
     return CrossValidation(trials, trainer, Design.of(trials, pipeline), pipeline, pipeline.methods)
+
+
+def part(trials, pipeline):
+    """What would be saved of the pipeline's first method."""
+    cross = validation(trials, pipeline)
+    return method_part(cross, cross.run()[pipeline.methods[0].name], trials)
 
 
 def test_the_paper_pipeline_equals_cross_val_predict(simulated, tmp_path):
@@ -45,8 +52,8 @@ def test_permuted_labels_give_chance(simulated):
     aucs = []
     for seed in range(8):
         labels = np.random.default_rng(seed).permutation(trials.flashes["label"])
-        parts = validation(replace(trials, flashes=trials.flashes.assign(label=labels)), pipeline).run()
-        aucs.append(parts["gsda_stop"].header["tables"]["subjects"][0]["auc"])
+        found = part(replace(trials, flashes=trials.flashes.assign(label=labels)), pipeline)
+        aucs.append(found.header["tables"]["subjects"][0]["auc"])
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 
 
@@ -64,9 +71,8 @@ def test_nothing_is_learnt_from_the_letter_under_test(letters, artefacts):
     pipeline = quick(methods=["gsda_stop"], artefacts=artefacts, speller={"decoder": "sum"})
     learnt = []
     for each in (trials, changed):
-        cross = validation(each, pipeline)
-        folds = cross.test(cross.design.folds)["gsda_stop"]
-        calibration = cross._calibrations({"gsda_stop": cross.scores(folds)})["gsda_stop"][0]
+        found = validation(each, pipeline).run()["gsda_stop"]
+        folds, calibration = found.folds, found.calibrations[0]
         decoder = calibration.decoder
         learnt.append(
             [*folds[0].fitted.score(other.data), decoder.slope, decoder.midpoint, calibration.reliability]
@@ -81,7 +87,7 @@ def test_artefact_options_undo_the_harm_of_large_trials(artefacts):
 
     def folds(settings):
         pipeline = quick(methods=["bayesian_lda"], artefacts=settings, speller=None)
-        return validation(trials, pipeline).run()["bayesian_lda"].header["tables"]["folds"]
+        return part(trials, pipeline).header["tables"]["folds"]
 
     plain, cleaned = folds({}), folds(artefacts)
     assert np.mean([row["auc"] for row in plain]) < 0.8 < 0.87 < np.mean([row["auc"] for row in cleaned])
@@ -101,8 +107,7 @@ def test_the_pattern_shows_the_response_where_the_weights_cancel_noise():
     trials = speller_trials(40, effect=3)
     noise = 3 * np.random.default_rng(1).normal(size=len(trials.data))
     trials.data[:, :, 1] += noise[:, None]
-    part = validation(trials, quick(methods=["bayesian_lda"], speller=None)).run()["bayesian_lda"]
-    weights, kept, pattern = part.arrays["maps"]
+    weights, kept, pattern = part(trials, quick(methods=["bayesian_lda"], speller=None)).arrays["maps"]
     assert weights[1, 1] < -0.7 * weights[0, 1] < 0
     assert abs(pattern[1, 1]) < 0.3 * pattern[0, 1]
     assert kept.min() == 1
@@ -110,6 +115,36 @@ def test_the_pattern_shows_the_response_where_the_weights_cancel_noise():
 
 def test_a_learning_curve_rises():
     pipeline = quick(methods=["bayesian_lda"], speller=None, evaluation={"learning_curve": [600, 18, 10**6]})
-    rows = validation(speller_trials(30), pipeline).run()["bayesian_lda"].header["tables"]["learning"]
+    rows = part(speller_trials(30), pipeline).header["tables"]["learning"]
     assert [row["flashes"] for row in rows] == [18] * 3 + [600] * 3
     assert np.mean([row["auc"] for row in rows[:3]]) < np.mean([row["auc"] for row in rows[3:]])
+
+
+@pytest.mark.parametrize("step", ["blocks", "letters", "runs", "sessions"])
+def test_chronological_models_and_decoders_know_nothing_of_the_future(step):
+    trials, other = speller_trials(12), speller_trials(12, seed=1)
+    pipeline = quick(methods=["bayesian_lda"], evaluation={"scheme": "chronological", "step": step})
+    cross = validation(trials, pipeline)
+    found, first = cross.run()["bayesian_lda"], cross.design.folds[0].test
+    assert all(fold.train.max() < fold.test.min() for fold in cross.design.folds)
+    assert np.isnan(found.scores[: first[0]]).all()
+    assert np.isfinite(found.scores[first[0] :]).all()
+    assert [letter.rows[0] for letter, _ in cross.design.letters] == list(range(first[0], 360, 30))
+
+    later = np.arange(360) >= first[0]
+    changed = replace(trials, data=np.where(later[:, None, None], 30 * other.data, trials.data))
+    again = validation(changed, pipeline).run()["bayesian_lda"]
+    np.testing.assert_allclose(
+        *(each.folds[0].fitted.score(other.data) for each in (found, again)), atol=1e-6
+    )
+    np.testing.assert_allclose(*(each.calibrations[0].decoder.effects for each in (found, again)), atol=1e-6)
+
+
+def test_unlabelled_flashes_of_a_labelled_letter_are_scored_by_its_own_fold():
+    trials = speller_trials(6, effect=3)
+    trials.flashes.loc[::7, "label"] = -1
+    cross = validation(trials, quick(methods=["bayesian_lda"]))
+    assert [len(fold.test) for fold in cross.design.folds] == [30] * 6
+    tables = part(trials, cross.pipeline).header["tables"]
+    assert [row["spelled"] == row["target"] for row in tables["letters"]] == [True] * 6
+    assert tables["subjects"][0]["auc"] == pytest.approx(np.mean([row["auc"] for row in tables["folds"]]))

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import signal, stats
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from p300sda.classifiers.metrics import auc
-from p300sda.study.validation.statistics import auc_interval, holm, paired_test
+from p300sda.study.validation.statistics import has_power, holm, paired_test, t_test
 
 
 @given(st.lists(st.tuples(st.integers(-3, 3), st.integers(0, 1)), max_size=30))
@@ -38,27 +38,24 @@ def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_the_interval_covers_when_neighbouring_flashes_are_alike(shuffled):
-    """The response's size drifts, which an interval for independent flashes would miss."""
-    random, flashes, drift = np.random.default_rng(0), 1200, 0.97
-    labels = (np.arange(flashes) % 6 == 0).astype(int)
-    blocks = np.split(np.arange(flashes), 10)
-    folds = np.split(random.permutation(flashes), 10) if shuffled else blocks
-    truth = stats.norm.cdf(1.5 / np.sqrt(3))
-    covered, naive = [], []
-    for _ in range(300):
-        size = signal.lfilter([np.sqrt(1 - drift**2)], [1, -drift], random.normal(size=flashes + 200))[200:]
-        scores = random.normal(size=flashes) + labels * (1.5 + size)
-        low, high = auc_interval(scores, labels, folds, blocks)
-        covered.append(low < truth < high)
-        low, high = auc_interval(scores, labels, folds, np.split(random.permutation(flashes), 100))
-        naive.append(low < truth < high)
-    assert 0.90 < np.mean(covered) < 0.99
-    assert np.mean(naive) < 0.8
+def test_holm_passes_over_tests_that_could_not_be_made():
+    assert holm(np.array([0.04, np.nan, 0.01])) == pytest.approx([0.04, np.nan, 0.02], nan_ok=True)
 
 
-def test_a_perfect_auc_is_not_called_certain():
-    labels = np.arange(40) % 4 // 3
-    parts = np.split(np.arange(40), 5)
-    assert auc_interval(labels.astype(float), labels, parts, parts) == pytest.approx((0.025**0.1, 1))
+@pytest.mark.parametrize("methods", [2, 3, 5, 7])
+@pytest.mark.parametrize("subjects", range(4, 12))
+def test_power_means_that_the_clearest_difference_is_significant(subjects, methods):
+    p = stats.wilcoxon(np.arange(1.0, subjects + 1)).pvalue
+    assert has_power(subjects, methods) == (p * methods * (methods - 1) / 2 < 0.05)
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_t_tests_equal_scipys(paired):
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=7), random.normal(1, 3, size=7 if paired else 4)
+    expected = stats.ttest_rel(first, second) if paired else stats.ttest_ind(first, second, equal_var=False)
+    found = t_test(first, second, paired)
+    assert (found.p, found.difference_low, found.difference_high) == pytest.approx(
+        (expected.pvalue, *expected.confidence_interval())
+    )
+    assert np.isnan(t_test(first[:1], second[:1], paired).p)
