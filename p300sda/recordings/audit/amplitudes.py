@@ -10,9 +10,8 @@ from p300sda.settings.wording import listed
 
 GAIN_NAMED, GAIN_REFUSED = 1.5, 2.0  # between real runs and days, every measure agrees on at most 1.3
 PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
-_BLOCK = 100  # flashes whose amplitude is measured together
-_MEASURED = 25  # of a block's flashes; neighbours overlap
-_FEW_FLASHES, _FEW_FLASHES_MARGIN = 20, 10  # a run of fewer may be one artefact, so must differ by more
+_BLOCK_S, _MEASURED = 15.0, 16  # the amplitude of so many seconds is measured in so many of their flashes
+_USUAL_INTERVAL_S = 0.15  # between flashes whose times are unknown
 _NOISY = 10  # times the median channel's amplitude
 
 
@@ -25,58 +24,60 @@ class GainChange:
 @dataclass(frozen=True)
 class _Stretch:
     name: str
-    run: int
-    lowest: Floats  # the logarithm of each measure in the stretch's quietest block
-    highest: Floats
+    levels: Floats  # (blocks, measures): logarithms of amplitudes
+    doubt: float = 0.0  # of a short run, which may be one artefact
 
 
 def largest_gain_change(runs: list[RunEpochs], names: list[str]) -> GainChange | None:
-    """Between two runs, or between two stretches of a few hundred flashes.
+    """Between two runs, or between two stretches of half a minute.
 
     An artefact adds to some channels, or to all of them alike, or to one band, and passes. A gain multiplies
     the channels and their differences, slow and fast, and stays.
     """
-    stretches = [each for index, run in enumerate(runs) for each in _stretches(run, index, names[index])]
+    stretches = [each for run, name in zip(runs, names, strict=True) for each in _stretches(run, name)]
     if len(stretches) < 2:
         return None
-    lowest, highest = (np.array([getattr(each, end) for each in stretches]) for end in ("lowest", "highest"))
-    usual = np.median(lowest, axis=0)
+    lowest = np.array([each.levels.min(axis=0) - each.doubt for each in stretches])
+    highest = np.array([each.levels.max(axis=0) for each in stretches])
+    usual = np.median(highest, axis=0)
     loud, quiet = (lowest - usual).min(axis=1).argmax(), (highest - usual).max(axis=1).argmin()
-    steps = lowest[loud] - highest[quiet]
-    ratio = np.exp(np.mean(lowest[loud] + highest[loud] - lowest[quiet] - highest[quiet]) / 2)
-    margin = (
-        _FEW_FLASHES_MARGIN
-        if min(len(runs[stretches[i].run].data) for i in (loud, quiet)) < _FEW_FLASHES
-        else 1
+    ratio = np.exp(stretches[loud].levels.mean() - stretches[quiet].levels.mean())
+    return GainChange(
+        float(np.exp(np.min(lowest[loud] - highest[quiet]))),
+        f"the EEG in {stretches[loud].name} is {ratio:.3g} times as large as in {stretches[quiet].name}",
     )
-    fact = f"the EEG in {stretches[loud].name} is {ratio:.3g} times as large as in {stretches[quiet].name}"
-    return GainChange(float(np.exp(steps.min())) / margin, fact)
 
 
-def _stretches(run: RunEpochs, index: int, name: str) -> list[_Stretch]:
+def _stretches(run: RunEpochs, name: str) -> list[_Stretch]:
     """Each two blocks in a row, or the whole of a short run."""
-    data = run.data if run.swings.all() else run.data[:, run.swings > 0]
-    if data.size == 0 or data.shape[2] < 3:
+    n_flashes = len(run.data)
+    if n_flashes == 0 or len(run.times_s) < 3 or np.count_nonzero(run.swings) < min(2, len(run.swings)):
         return []
-    n_blocks = max(1, len(data) // _BLOCK)
+    interval_s = float(np.median(np.diff(run.onsets_s))) if len(run.onsets_s) > 1 else np.nan
+    n_blocks = n_flashes / max(_MEASURED, _BLOCK_S / (interval_s if interval_s > 0 else _USUAL_INTERVAL_S))
+    doubt, n_blocks = max(0, np.log(1.8 / n_blocks) / 2), max(1, int(n_blocks))
     rows = (
-        np.linspace(0, len(data) - 1, min(len(data), n_blocks * _MEASURED)).astype(int).reshape(n_blocks, -1)
+        np.linspace(0, n_flashes - 1, min(n_flashes, n_blocks * _MEASURED)).astype(int).reshape(n_blocks, -1)
     )
-    epochs = data[rows]  # (blocks, flashes, channels, times)
-    montages = [epochs, np.diff(epochs, axis=2)] if epochs.shape[2] > 1 else [epochs]
-    sizes = [each.std(axis=3) for montage in montages for each in (montage, np.diff(montage, 2))]
-    levels = np.log([np.median(np.quantile(each, 0.25, axis=1), axis=1) + 1e-300 for each in sizes]).T
+    levels = _levels(run.data[rows][:, :, run.swings > 0])
     if n_blocks < 3:
-        return [_Stretch(name, index, levels.min(axis=0), levels.max(axis=0))]
+        return [_Stretch(name, levels, doubt)]
     return [
         _Stretch(
-            f"{name} (flashes {rows[i, 0] + 1} to {rows[i + 1, -1] + 1})",
-            index,
-            pair.min(axis=0),
-            pair.max(axis=0),
+            f"{name} (flashes {rows[block, 0] + 1} to {rows[block + 1, -1] + 1})", levels[block : block + 2]
         )
-        for i, pair in enumerate(np.stack([levels[:-1], levels[1:]], axis=1))
+        for block in range(n_blocks - 1)
     ]
+
+
+def _levels(epochs: Floats) -> Floats:
+    """(blocks, measures) of (blocks, flashes, channels, times): the median channel's, in a quiet flash."""
+    levels = []
+    for band in (epochs - epochs.mean(axis=3, keepdims=True), np.diff(epochs, 2)):
+        for montage in (band, np.diff(band, axis=2) if band.shape[2] > 1 else band):
+            powers = np.sort(np.einsum("bfct,bfct->bfc", montage, montage), axis=1)[:, epochs.shape[1] // 4]
+            levels.append(np.sort(powers, axis=1)[:, powers.shape[1] // 2])
+    return np.log(np.transpose(levels) + 1e-300) / 2
 
 
 def is_average_referenced(run: RunEpochs) -> bool:

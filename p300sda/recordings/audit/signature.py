@@ -25,7 +25,7 @@ NO_DIGEST = 0  # of an epoch too short or too flat to tell from others
 # Saved models and priors hold signatures, so none of these may change within a format version.
 _FREQUENCIES_HZ = np.array([3.0, 4.5, 6.0, 7.5, 9.0])
 _NEIGHBOURS = 8  # on each side
-_DIGEST_BITS = 96  # about what the rounding keeps of an epoch
+_DIGEST_VALUES, _DIGEST_BITS = 10, 80  # about what the rounding keeps of an epoch
 _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 _TINY = 1e-300
@@ -51,8 +51,6 @@ class Signature:
         first, stop = np.searchsorted(times_s, [-1e-9, 1 - 1e-9])
         window = slice(first, stop) if stop - first >= 8 else slice(None)
         epochs, times_s = epochs[..., window], times_s[window]
-        if epochs.shape[1] > 2:
-            epochs = epochs - epochs.mean(axis=1, keepdims=True)
         bits = _sketch_bits(epochs, times_s)
         sketches = (bits @ 2.0 ** np.arange(SKETCH_BITS)).astype(np.uint32)
         return cls(
@@ -78,8 +76,8 @@ class Signature:
 def _sketch_bits(epochs: Floats, times_s: Floats) -> Booleans:
     if len(epochs) <= _NEIGHBOURS or len(times_s) < 4:
         return np.zeros((len(epochs), SKETCH_BITS), bool)
-    parts = _whitened(_fourier_basis(times_s) @ epochs.swapaxes(1, 2))
-    products = np.moveaxis(parts @ parts.swapaxes(1, 2), 0, -1)
+    parts = _whitened(_projected(epochs, _fourier_basis(times_s)))
+    products = (parts @ parts.swapaxes(1, 2).copy()).transpose(1, 2, 0)
     # With z = cosine + i sine for each frequency, the squared sizes of z . conj(z') and of z . z'.
     first, second = 2 * np.array(np.triu_indices(len(_FREQUENCIES_HZ)))
     cc, cs, sc, ss = (products[first + row, second + column] for row in (0, 1) for column in (0, 1))
@@ -88,6 +86,14 @@ def _sketch_bits(epochs: Floats, times_s: Floats) -> Booleans:
     width = 2 * _NEIGHBOURS + 1
     sums = np.pad(levels, [(0, 0), (_NEIGHBOURS + 1, _NEIGHBOURS)], "symmetric").cumsum(axis=1)
     return (levels > (sums[:, width:] - sums[:, :-width]) / width + 1e-6).T
+
+
+def _projected(epochs: Floats, basis: Floats) -> Floats:
+    """(flashes, the basis's waves, channels), with an average reference."""
+    n_flashes, n_channels, n_times = epochs.shape
+    parts = (epochs.reshape(-1, n_times) @ basis.T).reshape(n_flashes, n_channels, len(basis)).swapaxes(1, 2)
+    parts = np.ascontiguousarray(parts)
+    return parts - (parts @ np.full(n_channels, 1 / n_channels))[..., None] if n_channels > 2 else parts
 
 
 def _fourier_basis(times_s: Floats) -> Floats:
@@ -112,7 +118,7 @@ def _span(bits: Booleans) -> int:
     """With few channels or fast flashes the bits repeat each other, and a proof takes more flashes."""
     if not bits.any():
         return len(bits) + 1
-    signs = np.where(bits[:1000], np.float32(1), np.float32(-1))
+    signs = np.where(bits[:400], np.float32(1), np.float32(-1))
     n = len(signs)
     # For each lag, the squared correlations of all pairs of bits, less what chance adds to them.
     shared = [
@@ -124,8 +130,9 @@ def _span(bits: Booleans) -> int:
 
 
 def _digests(epochs: Floats) -> NDArray[np.uint64]:
-    bends = np.diff(epochs, 2)
-    power = np.einsum("ict,ict->it", bends, bends)
+    bends = np.diff(np.eye(epochs.shape[2]), 2, axis=0)  # blind to drift, and so to where a file was cut
+    parts = _projected(epochs, bends[:: max(1, len(bends) // _DIGEST_VALUES)])
+    power = np.einsum("itc,itc->it", parts, parts)
     if power.shape[1] < 4:
         return np.full(len(epochs), NO_DIGEST, np.uint64)
     levels = np.log(power + _TINY) / 2
