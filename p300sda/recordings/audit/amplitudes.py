@@ -9,9 +9,11 @@ from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.settings.wording import listed
 
 GAIN_NAMED, GAIN_REFUSED = 1.5, 2.0  # between real runs and days, every measure agrees on at most 1.3
+AVERAGE_REFERENCED = 0.003  # the `common_share` that rounding may leave
 PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 _BLOCK_S, _MEASURED = 15.0, 16  # the amplitude of so many seconds is measured in so many of their flashes
 _USUAL_INTERVAL_S = 0.15  # between flashes whose times are unknown
+_RESTLESS = 1.4  # half a minute of movement may add so much more than a run's worth
 _NOISY = 10  # times the median channel's amplitude
 
 
@@ -25,7 +27,7 @@ class GainChange:
 class _Stretch:
     name: str
     levels: Floats  # (blocks, measures): logarithms of amplitudes
-    doubt: float = 0.0  # of a short run, which may be one artefact
+    doubt: float  # what artefacts may add to the levels of so short a stretch
 
 
 def largest_gain_change(runs: list[RunEpochs], names: list[str]) -> GainChange | None:
@@ -49,7 +51,7 @@ def largest_gain_change(runs: list[RunEpochs], names: list[str]) -> GainChange |
 
 
 def _stretches(run: RunEpochs, name: str) -> list[_Stretch]:
-    """Each two blocks in a row, or the whole of a short run."""
+    """The whole run, and each two blocks in a row."""
     n_flashes = len(run.data)
     if n_flashes == 0 or len(run.times_s) < 3 or np.count_nonzero(run.swings) < min(2, len(run.swings)):
         return []
@@ -60,14 +62,16 @@ def _stretches(run: RunEpochs, name: str) -> list[_Stretch]:
         np.linspace(0, n_flashes - 1, min(n_flashes, n_blocks * _MEASURED)).astype(int).reshape(n_blocks, -1)
     )
     levels = _levels(run.data[rows][:, :, run.swings > 0])
-    if n_blocks < 3:
-        return [_Stretch(name, levels, doubt)]
-    return [
+    pairs = [
         _Stretch(
-            f"{name} (flashes {rows[block, 0] + 1} to {rows[block + 1, -1] + 1})", levels[block : block + 2]
+            f"{name} (flashes {rows[block, 0] + 1} to {rows[block + 1, -1] + 1})",
+            levels[block : block + 2],
+            np.log(_RESTLESS),
         )
         for block in range(n_blocks - 1)
     ]
+    whole = levels if n_blocks < 3 else np.quantile(levels, [0.25, 0.75], axis=0)
+    return [_Stretch(name, whole, doubt), *pairs]
 
 
 def _levels(epochs: Floats) -> Floats:
@@ -80,11 +84,15 @@ def _levels(epochs: Floats) -> Floats:
     return np.log(np.transpose(levels) + 1e-300) / 2
 
 
-def is_average_referenced(run: RunEpochs) -> bool:
-    some = run.data[:: max(1, len(run.data) // 16)]
-    if some.size == 0 or some.shape[1] < 2:
-        return False
-    return bool(np.median(some.mean(axis=1).std(axis=1)) < 0.005 * np.median(some.std(axis=2)))
+def common_share(run: RunEpochs) -> float:
+    """The amplitude of the channels' mean, in that of one channel. NaN if there is none."""
+    some = run.data[:: max(1, len(run.data) // 8)]
+    some = some - some[..., :1]
+    return (
+        float(np.linalg.norm(some.mean(axis=1)) / np.linalg.norm(some) * np.sqrt(some.shape[1]))
+        if some.any()
+        else np.nan
+    )
 
 
 def usual_swing(run: RunEpochs) -> float:

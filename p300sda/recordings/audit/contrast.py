@@ -12,6 +12,8 @@ from p300sda.recordings.audit.separation import Classes, are_enough, evenly_chos
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import TARGET
 
+_MOST = 96  # flashes of each class
+_TOO_LARGE = 1e200
 _WINDOW_S = (-0.45, 1.0)
 _BEFORE_S, _STEP_S = -0.08, 1 / 32  # what precedes the flash beyond doubt, and the steps that it is cut into
 
@@ -26,7 +28,7 @@ def contrast_of(
     recording: Recording, rows: list[int], positions: Floats, labels: Integers, start_s: float | None = None
 ) -> Contrast | None:
     """None if there are too few labels or samples. `start_s` is the manifest's, for ready-cut epochs."""
-    rate_hz, signal, chosen = recording.rate, recording.signal, evenly_chosen(labels)
+    rate_hz, signal, chosen = recording.rate, recording.signal, evenly_chosen(labels, _MOST)
     numbers = np.rint(positions[chosen]).astype(np.int64)
     if recording.is_epoched:
         start_s = next((value for value in (start_s, recording.start_s) if value is not None), 0.0)
@@ -49,7 +51,8 @@ def contrast_of(
             windows = sliding_window_view(signal[rows[channel]], len(times_s))[numbers]
         windows = windows.astype(float, copy=False)
         with np.errstate(all="ignore"):
-            windows[~(np.einsum("ft,ft->f", windows, windows) < 1e200)] = 0  # NaN, or too large to be EEG
+            if not np.vdot(windows, windows) < _TOO_LARGE:  # or NaN
+                windows[~(np.einsum("ft,ft->f", windows, windows) < _TOO_LARGE)] = 0
         return windows
 
     return _contrast(windows_of, [recording.names[row] for row in rows], times_s, is_target)

@@ -3,8 +3,10 @@
 They are looked for in means over groups of flashes, which is quick, and then confirmed in single flashes.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,12 +53,13 @@ class EdgeSearch:
             rows = rows[[bool(edge.channels) and self.channels[row] not in edge.channels for row in rows]]
         return edges
 
-    def _found(self, rows: Integers, band_hz: Sequence[float]) -> Iterator[Edge]:
-        wave, steps = self.waves[:, rows].mean(axis=0), self._steps(self.waves[:, rows], band_hz)
+    def _found(self, rows: Integers, band_hz: tuple[int, ...]) -> Iterator[Edge]:
+        waves = self.waves[:, rows]
+        wave, steps = waves.mean(axis=0), self._steps(waves, band_hz)
         heights = steps.mean(axis=0)
         noise = steps - heights
         variances = np.einsum("gct,gct->ct", noise, noise) / (FEWEST - 1)
-        spreads = np.sqrt(np.median(variances, axis=1)) + 1e-9 * np.abs(self.waves[:, rows]).max(axis=(0, 2))
+        spreads = np.sqrt(np.median(variances, axis=1)) + 1e-9 * np.abs(wave).max(axis=1) + 1e-300
         scaled = (noise / spreads[:, None]).swapaxes(0, 1).reshape(len(rows), -1)
         covariance = regularised(scaled @ scaled.T / (noise.shape[2] * (FEWEST - 1)), scaled.shape[1] / 40)
         sizes = np.abs(heights) / spreads[:, None]
@@ -75,7 +78,7 @@ class EdgeSearch:
                 sources = rows[apart(sizes[:, times].max(axis=1), 0)]
                 yield Edge(self.times_s[times + 1], tuple(self.channels[row] for row in sources))
 
-    def _is_in_flashes(self, rows: Integers, weights: Floats, time: int, band_hz: Sequence[float]) -> bool:
+    def _is_in_flashes(self, rows: Integers, weights: Floats, time: int, band_hz: tuple[int, ...]) -> bool:
         windows = sum(
             weight * self.windows_of(row) for row, weight in zip(rows, weights, strict=True) if weight
         )
@@ -84,15 +87,18 @@ class EdgeSearch:
         error = np.sqrt((1 / self.is_target.sum() + 1 / (~self.is_target).sum()) / 12)
         return bool(auc > max(_LEAST_AUC, 0.5 + _LEAST_Z * error))
 
-    def _steps(self, waves: Floats, band_hz: Sequence[float]) -> Floats:
+    def _steps(self, waves: Floats, band_hz: tuple[int, ...]) -> Floats:
         """The height of a step between each two samples, judged by frequencies above a brain response's."""
-        slopes, period_s = np.diff(waves), self.times_s[1] - self.times_s[0]
-        n_times = slopes.shape[-1]
-        taper = np.minimum(1, np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) * period_s / 0.03)
-        n_padded = -(-n_times // 64) * 64  # a length at which the transform is quick
-        hz = np.fft.rfftfreq(n_padded, period_s)
-        gains = np.interp(hz, band_hz, [0, 1, 1, 0])
-        gains *= np.clip(np.abs(hz[:, None] - _MAINS_HZ).min(axis=1) / 2 - 0.5, 0, 1)
-        if gains.sum() < 4:
-            return np.zeros_like(slopes)
-        return np.fft.irfft(np.fft.rfft(slopes * taper, n_padded) * (gains / gains.mean()))[..., :n_times]
+        slopes = np.diff(waves)
+        taper, gains = _step_filter(slopes.shape[-1], float(self.times_s[1] - self.times_s[0]), band_hz)
+        return np.fft.irfft(np.fft.rfft(slopes * taper, 2 * len(gains) - 2) * gains)[..., : len(taper)]
+
+
+@lru_cache(maxsize=16)
+def _step_filter(n_times: int, period_s: float, band_hz: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """A taper for the window's ends, and each frequency's gain: 0 if the rate is too low for the band."""
+    taper = np.minimum(1, np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) * period_s / 0.03)
+    hz = np.fft.rfftfreq(64 * math.ceil(n_times / 64), period_s)  # a length at which the transform is quick
+    gains = np.interp(hz, band_hz, [0, 1, 1, 0])
+    gains *= np.clip(np.abs(hz[:, None] - _MAINS_HZ).min(axis=1) / 2 - 0.5, 0, 1)
+    return taper, gains / gains.mean() if gains.sum() >= 4 else 0 * gains

@@ -44,10 +44,8 @@ def _too_good(sample: Sample) -> Iterator[Leak]:
     scores = classes.channel_scores()
     for run, rows in _parts(sample):
         is_target = classes.is_target[rows]
-        # Less what fitting gains by chance, and less two standard errors.
-        squares = d_prime(scores[rows], is_target) ** 2 - len(sample.times_s) * classes.chance
-        separations = np.sqrt(squares.clip(0))
-        doubt = 1 + 1 / np.sqrt(min(is_target.sum(), (~is_target).sum()))
+        separations = d_prime(scores[rows], is_target)
+        doubt = 1 + 1 / np.sqrt(min(is_target.sum(), (~is_target).sum()))  # about two standard errors
         if (channels := (separations > _PERFECT * doubt) | apart(separations, _NEARLY_PERFECT * doubt)).any():
             yield Leak("in single flashes, nearly perfectly", channels, run)
 

@@ -13,6 +13,7 @@ from p300sda.recordings.epochs.cutting import USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.trials import TARGET
 
+_MOST, _MOST_IN_RUN = 300, 40  # flashes of each class: a fault that matters shows in so many
 _BEFORE_SHARE = 0.7  # of the largest d' in the epochs
 
 
@@ -28,7 +29,8 @@ class Sample:
     def of(cls, runs: list[RunEpochs]) -> Self | None:
         """None if there are too few labels."""
         labels = [run.labels[run.fate == USED] for run in runs]
-        chosen = dict(enumerate(map(evenly_chosen, labels)))
+        most = max(_MOST_IN_RUN, _MOST // len(runs))
+        chosen = {run: evenly_chosen(each, most) for run, each in enumerate(labels)}
         # A run of one class would let what differs between runs pass for a difference between the classes.
         chosen = {run: rows for run, rows in chosen.items() if len(set(labels[run][rows])) == 2} or chosen
         is_target = np.concatenate([labels[run][rows] == TARGET for run, rows in chosen.items()])

@@ -1,6 +1,6 @@
 """How far targets lie from non-targets, in standard deviations of single flashes (d').
 
-No measure here depends on a unit, and each is less what chance adds to it.
+No measure here depends on a unit.
 """
 
 from dataclasses import dataclass
@@ -13,19 +13,15 @@ from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.trials import NONTARGET, TARGET
 
 FEWEST = 8  # flashes of each class from which anything is concluded
-_MOST_TARGETS, _MOST_NONTARGETS = 150, 200  # from one run: a fault that matters shows in so many
 _ARTEFACT = 3  # times the usual size of a flash
 _APART = 2.5  # times the next channel's d'. The head spreads a brain's response over several
 
 
-def evenly_chosen(labels: Integers) -> Integers:
-    """The positions of enough labelled flashes to judge a run by, from all through it."""
-    targets, nontargets = (np.flatnonzero(labels == label) for label in (TARGET, NONTARGET))
-    n_nontargets = min(_MOST_NONTARGETS, 2 * len(targets) or _MOST_NONTARGETS)
-    chosen = [
-        flashes[np.linspace(0, len(flashes) - 1, min(most, len(flashes))).astype(int)]
-        for flashes, most in ((targets, _MOST_TARGETS), (nontargets, n_nontargets))
-    ]
+def evenly_chosen(labels: Integers, most: int) -> Integers:
+    """The positions of up to `most` flashes of each class, from all through a run."""
+    classes = [np.flatnonzero(labels == label) for label in (TARGET, NONTARGET)]
+    most = min(most, 3 * min(map(len, classes)) or most)  # more of one class would add little
+    chosen = [each[np.linspace(0, len(each) - 1, min(most, len(each))).astype(int)] for each in classes]
     return np.sort(np.concatenate(chosen))
 
 
@@ -53,7 +49,7 @@ class Classes:
         epochs /= (excess[:, None] * usual)[..., None]
         return cls(epochs, is_target)
 
-    def __getitem__(self, flashes: slice) -> Self:
+    def __getitem__(self, flashes: slice | Booleans) -> Self:
         return type(self)(self.epochs[flashes], self.is_target[flashes])
 
     def without(self, channels: Booleans) -> Self:
@@ -95,11 +91,20 @@ class Classes:
         return np.abs(self.difference) / np.sqrt(variances + 1e-12)
 
     def channel_scores(self) -> Floats:
-        """(flashes, channels): the linear discriminant of each channel by itself."""
-        noise = self._noise.transpose(1, 2, 0)
-        covariances = regularised(noise @ noise.swapaxes(1, 2) / len(self.epochs), len(self.epochs))
-        weights = np.linalg.solve(covariances, self.difference[..., None])[..., 0]
-        return np.einsum("fct,ct->fc", self.epochs, weights)
+        """(flashes, channels): each channel's linear discriminant, fitted on the other half of them."""
+        is_odd = np.where(self.is_target, self.is_target.cumsum(), (~self.is_target).cumsum()) % 2 == 1
+        halves, scores = [self[is_odd], self[~is_odd]], np.empty(self.epochs.shape[:2])
+        for fitted, scored, rows in zip(halves, halves[::-1], (~is_odd, is_odd), strict=True):
+            noise, n_flashes = fitted._noise.transpose(1, 2, 0), len(fitted.epochs)
+            covariances = regularised(noise @ noise.swapaxes(1, 2) / n_flashes, n_flashes)
+            weights = np.linalg.solve(covariances, fitted.difference[..., None])[..., 0]
+            weights /= (
+                np.einsum("ct,ct->c", weights, fitted.difference)[:, None] + 1e-300
+            )  # one scale for both
+            scores[rows] = np.einsum("fct,ct->fc", scored.epochs, weights) - np.sum(
+                weights * self._means[0], 1
+            )
+        return scores
 
     @cached_property
     def _means(self) -> Floats:

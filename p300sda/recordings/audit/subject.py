@@ -1,6 +1,5 @@
 """The audit of one subject's runs, before any fit."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +42,7 @@ def audited(subject: Subject, runs: list[RunEpochs]) -> Audit:
     if not subject.for_prediction:
         auditor.check_copies(signature)
     auditor.check_amplitudes()
+    auditor.check_references()
     auditor.check_labels()
     return Audit(auditor.runs, tuple(auditor.notes), tuple(auditor.overruled), signature)
 
@@ -50,7 +50,7 @@ def audited(subject: Subject, runs: list[RunEpochs]) -> Audit:
 class _Auditor:
     def __init__(self, subject: Subject, runs: list[RunEpochs]) -> None:
         self.overrule = subject.entry.overrule
-        self.runs, self.names, self.sample = runs, _distinct_names(runs), Sample.of(runs)
+        self.runs, self.names, self.sample = runs, [each.run.label for each in runs], Sample.of(runs)
         self.notes: list[str] = []
         self.overruled = [
             f"{line} ({name})" for name, run in zip(self.names, runs, strict=True) for line in run.overruled
@@ -84,7 +84,9 @@ class _Auditor:
     def _can_leave_out(self, leak: Leak, n_channels: int) -> bool:
         """What most channels have, the rest have faintly. An average reference gives it to all."""
         is_minority = leak.channels.any() and np.sum(~leak.channels) >= n_channels / 2
-        return bool(is_minority) and not any(map(amplitudes.is_average_referenced, self.runs))
+        return bool(is_minority) and not any(
+            amplitudes.common_share(run) < amplitudes.AVERAGE_REFERENCED for run in self.runs
+        )
 
     def check_copies(self, signature: Signature) -> None:
         if matter(copies := find_copies(signature), len(signature.sketches)):
@@ -108,19 +110,15 @@ class _Auditor:
             )
         elif change and change.least_ratio >= amplitudes.GAIN_NAMED:
             self.notes.append(f"{change.fact}: the gain may have changed")
+        self.runs = [_with_own_notes(run) for run in self.runs]
 
-        is_averaged = {
-            name: amplitudes.is_average_referenced(run)
-            for name, run in zip(self.names, self.runs, strict=True)
-            if run.data.any()
-        }
-        if len(set(is_averaged.values())) > 1:
-            first, second = (
-                next(name for name in is_averaged if is_averaged[name] is each) for each in (True, False)
-            )
+    def check_references(self) -> None:
+        shares = np.array([amplitudes.common_share(run) for run in self.runs])
+        averaged, other = shares < amplitudes.AVERAGE_REFERENCED, shares > 10 * amplitudes.AVERAGE_REFERENCED
+        if averaged.any() and other.any():
+            first, second = self.names[averaged.argmax()], self.names[other.argmax()]
             fact = f"{first} has an average reference and {second} has not, so no one model fits both"
             self.refuse("reference", fact, 'Set "preprocessing: reference: average" in the pipeline.')
-        self.runs = [_with_own_notes(run) for run in self.runs]
 
     def check_labels(self) -> None:
         if fact := reversed_labels(self.runs, self.names, self.sample):
@@ -129,14 +127,6 @@ class _Auditor:
         self.notes += share_notes(self.runs)
         if self.sample:
             self.notes += timing_notes(self.sample)
-
-
-def _distinct_names(runs: list[RunEpochs]) -> list[str]:
-    counts = Counter(each.run.path.name for each in runs)
-    return [
-        run.path.name + f" (session {run.session}, run {run.run})" * (counts[run.path.name] > 1)
-        for run in (each.run for each in runs)
-    ]
 
 
 def _in_channels(run: RunEpochs, channels: list[str]) -> RunEpochs:
