@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -220,7 +220,7 @@ def subject_from_files(
 
 def given_runs(given: Any, entry: SubjectEntry, subject: str, first: int = 1) -> list[Run]:
     """A numbered run for each path, mne.Raw, mne.Epochs or Recording. `given` is one of those, or several."""
-    items = list(given) if isinstance(given, list | tuple | Iterator) else [given]
+    items = list(given) if isinstance(given, list | tuple | Generator) else [given]
     items = [Path(item) if isinstance(item, str | os.PathLike) else item for item in items]
     parts = later_parts(item for item in items if isinstance(item, Path))
     if not (items := [item for item in items if not (isinstance(item, Path) and item in parts)]):

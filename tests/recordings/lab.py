@@ -1,7 +1,6 @@
 """Simulated recordings, and the plain ways to write and to epoch them that the tests compare with."""
 
 import functools
-import struct
 
 import mne
 import numpy as np
@@ -13,6 +12,7 @@ import yaml
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing, load_manifest, load_trials
 from p300sda.recordings.simulation import simulate_run
+from tests.recordings.acquisition import xdf, xdf_stream
 
 EVENTS = {"target": [2], "nontarget": [1]}
 
@@ -64,41 +64,9 @@ def save_fif(path, raw):
 
 
 def save_xdf(path, run, stamps_s, marker_stamps_s):
-    """No well-kept library writes XDF, so this follows the format's specification."""
-
-    def chunk(tag, content):
-        return b"\x04" + struct.pack("<IH", len(content) + 2, tag) + content
-
-    def stream(number, name, count, rate, kind, samples, description=""):
-        fields = {
-            "name": name,
-            "type": name,
-            "channel_count": count,
-            "nominal_srate": rate,
-            "channel_format": kind,
-            "desc": description,
-        }
-        header = "<info>" + "".join(f"<{tag}>{value}</{tag}>" for tag, value in fields.items()) + "</info>"
-        identity = struct.pack("<I", number)
-        counted = identity + b"\x04" + struct.pack("<I", len(samples))
-        return chunk(2, identity + header.encode()) + chunk(3, counted + b"".join(samples))
-
-    labels = "".join(
-        f"<channel><label>{name}</label><unit>microvolts</unit></channel>" for name in run.channels
-    )
-    eeg = [
-        b"\x08" + struct.pack("<d", stamp) + row.astype("<f4").tobytes()
-        for stamp, row in zip(stamps_s, run.signal.T, strict=True)
-    ]
-    markers = [
-        b"\x08" + struct.pack("<d", stamp) + b"\x01\x01" + b"12"[label : label + 1]
-        for stamp, label in zip(marker_stamps_s, run.labels, strict=True)
-    ]
+    eeg = xdf_stream(1, stamps_s, run.signal.T, run.channels, type="EEG", nominal_srate=run.rate_hz)
     path.write_bytes(
-        b"XDF:"
-        + chunk(1, b"<info><version>1.0</version></info>")
-        + stream(1, "EEG", len(run.channels), run.rate_hz, "float32", eeg, f"<channels>{labels}</channels>")
-        + stream(2, "Markers", 1, 0, "string", markers)
+        xdf(eeg, xdf_stream(2, marker_stamps_s, (run.labels[:, None] + 1).astype(str), type="Markers"))
     )
 
 

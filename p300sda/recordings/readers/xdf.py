@@ -92,7 +92,8 @@ def _described(eeg: Stream) -> Recording:
             recording, channels=names, not_eeg=others, microvolts=microvolts_in(units[min(rows, default=0)])
         )
     if not recording.not_eeg and _is_unicorn(recording):
-        return replace(recording, not_eeg=set(recording.names[8:]), microvolts=1.0)
+        lost = np.flatnonzero(np.diff(recording.signal[15]) != 1) + 1
+        return replace(recording, not_eeg=set(recording.names[8:]), microvolts=1.0, breaks=lost.tolist())
     return recording
 
 

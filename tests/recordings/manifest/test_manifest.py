@@ -3,6 +3,7 @@ import http.server
 import json
 import pickle
 import re
+import shutil
 import textwrap
 import threading
 from functools import partial
@@ -101,6 +102,19 @@ def test_files_that_share_a_run_get_distinct_names(tmp_path):
     touch(tmp_path, "a/x10.edf", "a/x9.edf")
     [subject] = subjects_of(tmp_path, "{subject}/*.edf")
     assert [(run.run, run.path.name) for run in subject.runs] == [("1", "x9.edf"), ("2", "x10.edf")]
+
+
+def test_runs_chooses_among_files_by_their_numbers(tmp_path):
+    touch(tmp_path, "x.edf", "y.edf", "z.edf")
+    assert listing(subjects_of(tmp_path, "*.edf", runs=[1, 3])) == {"lab": ["x.edf", "z.edf"]}
+
+
+def test_results_among_the_recordings_are_passed_over(tmp_path):
+    shutil.copytree(ROOT / "tests/fixtures/version_1/results", tmp_path / "data")
+    (tmp_path / "data/s1.csv").write_text("time,Cz")
+    touch(tmp_path, "details/day1/s2.npz", "other/summary.csv")
+    found = subjects_of(tmp_path, ["**/*.csv", "**/*.npz", "data/*.json"])
+    assert listing(found) == {"lab": ["s1.csv", "s2.npz", "summary.csv"]}
 
 
 def test_a_missing_file_fails_only_its_subject_and_an_absent_run_is_noted(tmp_path):

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 from p300sda.errors import InputError
-from p300sda.recordings import load_manifest, load_trials
+from p300sda.recordings import Recording, load_manifest, load_trials
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.readers import read_recording
+from p300sda.recordings.readers.bci2000.menus import with_speller
+from p300sda.recordings.readers.bci2000.parameters import Parameters
+from p300sda.recordings.readers.bci2000.states import with_pauses
 from p300sda.recordings.simulation import simulate_run, write_bci2000
 from tests.recordings.lab import subjects_of
 
@@ -151,3 +154,62 @@ def test_the_akimpech_entry_on_simulated_files_in_its_layout(tmp_path):
         load_trials(load_manifest(None, tmp_path).subjects("akimpech")[0])
     with pytest.raises(InputError, match=r"akimpech\.izt\.uam\.mx"):
         load_manifest(None, tmp_path / "P300db").subjects("akimpech")
+
+
+def with_lines(folder, *lines):
+    """Later lines replace the usual ones."""
+    first_line = "HeaderLen= #### SourceCh= 2 StatevectorLen= 4"
+    (folder / "s.dat").write_bytes(
+        dat(first_line, "<i2", PARAMETERS + "".join(f"{line}\n" for line in lines))
+    )
+    return read_recording(folder / "s.dat", Reading())
+
+
+@pytest.mark.parametrize(
+    ("gain", "microvolts"),
+    [
+        ("3/2^4", 3 / 16),
+        ("(1+1)*5nV", 0.01),
+        ("-2%C2%B5V", -2),
+        ("2%B5V", 2),
+        ("4e5pV", 0.4),
+        ("007", 7),
+        ("1e-6V", 1),
+    ],
+)
+def test_a_gain_may_be_arithmetic_with_any_prefix(tmp_path, gain, microvolts):
+    recording = with_lines(tmp_path, f"Source list SourceChGain= 2 {gain} 5deg/s")
+    np.testing.assert_allclose(recording.signal[0], (RAW[:, 0] - 10) * microvolts)
+    assert recording.not_eeg == {"100%"}
+
+
+@pytest.mark.parametrize("gain", ["1/0", "9^9^9^9", "()", "(1)(2)", "-(1)e", "e", "muV", "...", "(-1)^.5"])
+def test_a_gain_that_is_no_number_is_refused(tmp_path, gain):
+    with pytest.raises(InputError, match="SourceChGain has the value"):
+        with_lines(tmp_path, f"Source list SourceChGain= 2 1 {gain}")
+
+
+def test_the_text_counts_only_in_copy_mode(tmp_path):
+    text = "App string TextToSpell= B%20A"
+    assert with_lines(tmp_path, text, "App int InterpretMode= 2 0 0 2").targets == ("B", " ", "A")
+    assert with_lines(tmp_path, text, "App int InterpretMode= 1 0 0 2").targets == ()
+
+
+@pytest.mark.parametrize(("shown", "items"), [([2, 2, 1], ("\u00e9", "\u4e2d")), ([1, 2, 2], None)])
+def test_the_speller_is_that_of_the_one_menu_in_which_something_flashed(shown, items):
+    menus = "2 1 { matrix 4 1 a b c d } { matrix { x y } { Display Enter } e %C3%A9 z %E4%B8%AD }"
+    words = {"TargetDefinitions": menus, "NumMatrixRows": "2 2 1", "NumMatrixColumns": "2 2 2"}
+    parameters = Parameters({name: text.split() for name, text in words.items()}, set(words))
+    series = {"SpellerMenu": lambda: np.array(shown), "StimulusCode": lambda: np.array([1, 3, 0])}
+    recording = with_speller(Recording(RAW.T, series=series), parameters)
+    assert (recording.speller and recording.speller.items, bool(recording.notes)) == (items, not items)
+
+
+@pytest.mark.parametrize("pause_ms", [0, 400, 40_000, 65_000, 200_000])
+def test_a_pause_is_a_break_and_a_stall_that_catches_up_is_none(pause_ms):
+    due_ms = 60_000 + 62.5 * np.arange(400) + np.random.default_rng(0).uniform(0, 30, 400)
+    due_ms[100:] = np.maximum(due_ms[100:], due_ms[100] + 1500)
+    due_ms[300:] += pause_ms
+    clock = np.repeat(due_ms.astype(int) % 65536, 16)
+    recording = Recording(np.zeros((1, 6400)), series={"states.SourceTime": lambda: clock})
+    assert with_pauses(recording, 256).breaks == ((4800,) if pause_ms else ())

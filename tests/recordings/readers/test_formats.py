@@ -14,6 +14,7 @@ import scipy.io
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing, load_trials
 from p300sda.recordings.simulation import write_bci2000
+from tests.recordings.acquisition import save_openvibe
 from tests.recordings.lab import (
     EVENTS,
     assert_is_the_simulated,
@@ -94,6 +95,7 @@ WRITERS = {  # file: (writer, tolerance in microvolts)
     "s.csv": (lambda path: frame_of(WHOLE).to_csv(path, index=False), 1e-3),
     "s.tsv": (lambda path: frame_of(WHOLE).to_csv(path, sep="\t"), 1e-3),
     "s.xdf": (save_clocked_xdf, 1e-4),
+    "s.ov": (lambda path: save_openvibe(path, WHOLE), 1e-4),
 }
 
 
@@ -104,7 +106,7 @@ def test_each_format_gives_the_same_epochs(tmp_path, name):
     trials = load(tmp_path, name, events={} if name == "s.dat" else EVENTS)
     assert_is_the_simulated(trials, tolerance, WHOLE)
     assert trials.channels == tuple(RUN.channels)
-    assert trials.unit == ("a.u." if name.endswith((".mat", ".npz", ".csv", ".tsv")) else "uV")
+    assert trials.unit == ("a.u." if name.endswith((".mat", ".npz", ".csv", ".tsv", ".ov")) else "uV")
     assert trials.flashes["letter"].tolist() == [0] * 24 + [1] * 24
 
 
