@@ -11,8 +11,9 @@ import numpy as np
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing, Subject, load_trials
 from p300sda.recordings.names import channel_key
-from p300sda.recordings.recording import Recording
+from p300sda.recordings.recording import Recording, find_name
 from p300sda.recordings.trials import Trials
+from p300sda.settings.wording import listed
 
 
 def channel_positions(found: Sequence[str], wanted: Sequence[str], owner: str) -> list[int]:
@@ -55,6 +56,13 @@ class Axes:
         return self.applied_to(
             load_trials(in_channels(subject, self.channels), preprocessing, adapt=adapt), owner
         )
+
+    def require_among(self, names: list[str], owner: str) -> None:
+        if missing := [f'"{name}"' for name in self.channels if find_name(name, names) is None]:
+            raise InputError(
+                f"no channel {listed(missing)}, which {owner} needs (found {listed(names, 70)}). If it is "
+                'there under another name, set "channel_names". Or train on the "channels" that both have.'
+            )
 
     def applied_to(self, trials: Trials, owner: str) -> Trials:
         found, wanted = trials.times_s, self.times_s

@@ -268,7 +268,10 @@ class Model:
                 )
             if names and "channel_names" not in inherited:
                 return witness(with_names(recording, names) if recording.channels else recording)
-            return witness(self.origin.named(recording, names))
+            recording = self.origin.named(recording, names)
+            if recording.channels or not names:
+                self.axes.require_among(recording.names, "the model")
+            return witness(recording)
 
         try:
             trials = self.axes.load(replace(subject, for_prediction=True), settings, "the model", adapt)

@@ -80,21 +80,20 @@ class SavedPrior:
         kept = tuple(signatures[each.name] for each in used)
         return cls(prior, axes, preprocessing.model_dump(mode="json"), sources, kept)
 
-    def require_apart(self, subject: Subject, trials: Trials | None) -> None:
+    def require_apart(self, subject: Subject, trials: Trials) -> None:
         """Refuse a subject that it was made from, under any name and in any form: it would flatter them."""
         digests, advice = set(recording_digests(subject)), 'Make it without them, or use the prior "others".'
         for source, known in zip_longest(self.sources, self.signatures):
             fact = f"the prior includes this subject (as {source['subject']} of {source['dataset']})"
             if digests.intersection(source["files"]):
                 raise InputError(f"{fact}. {advice}")
-            if known and trials and trials.signature and runs_seen(trials.signature, known).any():
+            if known and trials.signature and runs_seen(trials.signature, known).any():
                 raise InputError(f"{fact}: the two share EEG. {advice}")
             if (source["dataset"], source["subject"]) == (subject.dataset, subject.name):
                 raise InputError(f"{fact}. {advice} If this is another person, give them another name.")
 
     def prior_for(self, subject: Subject) -> Prior:
         """The same for every subject, unlike a cohort's."""
-        self.require_apart(subject, None)
         return self.prior
 
     def save(self, path: str | Path) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,11 +23,13 @@ from p300sda.recordings.epochs.sampling import USED
 from p300sda.recordings.names import microvolts_in
 from p300sda.settings.wording import listed
 from p300sda.speller.calibration import Calibration
-from p300sda.speller.decoding import Decoding, decode
+from p300sda.speller.decoding import Decoding
 from p300sda.speller.language import Context
 from p300sda.speller.settings import Spelling
+from p300sda.speller.spans import Spans
 
 LETTER_FLASHES = 2000  # the latest that count in one letter, so that memory stays flat if it never ends
+_FLASHES_AHEAD = 16  # more than can reach into one epoch's score
 _CHECKED_EPOCHS = 24  # by which the signal's unit is judged
 _NO_EEG = 1e-3  # of the training amplitude: one such epoch is enough
 _HIGHEST_RATE_HZ = 1e5
@@ -97,7 +98,7 @@ class LiveScores:
             raise InputError(f"channels is a list of names, not {channels!r}")
         names, advice = (
             origin.names_for([str(name) for name in channels]),
-            "the stream's channels, as the model needs it",
+            "it among the stream's channels: the model needs it",
         )
         limits.require(len(names), limits.CHANNELS, "channels")
         rows = rows_of(axes.channels, names, advice)
@@ -111,13 +112,14 @@ class LiveScores:
         self._against = [needed.index(row) for row in reference] if settings.reference else None
         self._scale, self._score, self._roughness = _factor(unit, origin), score, origin.roughness
         self._ratios: list[float] = []
+        self._ratio = 1.0
         self.n_channels, self.rate_hz = len(names), float(rate_hz)
         self.cutter = CausalCutter(len(needed), self.rate_hz, settings)
 
     @property
     def in_unit(self) -> bool:
         """Whether the amplitude of the first epochs is like that of the training ones."""
-        return not self._ratios or 1 / OTHER_UNIT < float(np.median(self._ratios)) < OTHER_UNIT
+        return 1 / OTHER_UNIT < self._ratio < OTHER_UNIT
 
     def push(self, samples: NDArray[Any]) -> Floats:
         fate, epochs, _ = self.cutter.push(samples, self._rows)
@@ -134,7 +136,7 @@ class LiveScores:
             self._ratios += list(
                 roughness_of(epochs[: _CHECKED_EPOCHS - len(self._ratios)]) / self._roughness
             )
-            ratio = np.median(self._ratios)
+            ratio = self._ratio = float(np.median(self._ratios))
             if 0 < ratio < _NO_EEG or (len(self._ratios) == _CHECKED_EPOCHS and not self.in_unit):
                 self._ratios.clear()  # so that a caller who goes on is refused again
                 raise InputError(
@@ -156,24 +158,22 @@ def _factor(unit: str | None, origin: Origin) -> float:
     return microvolts
 
 
-@dataclass
-class _Flash:
-    onset_s: float
-    lit: Booleans
-    score: float | None = None  # until its epoch ends
-
-
 class LiveLetters:
     """From scores to the current letter, by the decoding that a file's letters go through."""
 
     def __init__(
         self, speller: Speller, calibration: Calibration, spelling: Spelling, start: Context
     ) -> None:
-        self.items, self.context = speller.items, start
+        self.items, self._context = speller.items, start
         self.typed: list[str] = []
         self._lights = dict(zip(speller.lit, speller.lights(np.array(list(speller.lit))), strict=True))
         self._calibration, self._spelling = calibration, spelling
-        self._flashes: deque[_Flash] = deque(maxlen=LETTER_FLASHES)
+        self._begin()
+
+    def _begin(self) -> None:
+        """The selection's flashes are known by their numbers in the stream. The first ones have scores."""
+        self._numbers, self._onsets_s = np.empty(0, np.int64), np.empty(0)
+        self._lit, self._scores = np.empty((0, len(self.items)), bool), np.empty(0)
         self._decoding: Decoding | None = None
 
     def lit_by(self, codes: NDArray[Any]) -> Booleans:
@@ -184,18 +184,33 @@ class LiveLetters:
             raise InputError(f"the speller has no code {listed(strangers)} ({known})")
         return np.array([self._lights[code] for code in codes.tolist()])
 
-    def add(self, onset_s: float, lit: Booleans) -> _Flash:
-        self._flashes.append(_Flash(onset_s, lit))
-        self.changed()
-        return self._flashes[-1]
-
-    def changed(self) -> None:
+    def add_flashes(self, first: int, onsets_s: Floats, lit: Booleans) -> None:
+        self._numbers = np.concatenate([self._numbers, first + np.arange(len(lit))])
+        self._onsets_s, self._lit = (
+            np.concatenate([self._onsets_s, onsets_s]),
+            np.concatenate([self._lit, lit]),
+        )
         self._decoding = None
 
+    def add_scores(self, first: int, scores: Floats) -> None:
+        waiting = self._numbers[len(self._scores) :] - first
+        self._scores, self._decoding = (
+            np.concatenate([self._scores, scores[waiting[waiting < len(scores)]]]),
+            None,
+        )
+        if len(self._scores) > LETTER_FLASHES or np.isnan(scores).any():
+            kept = np.flatnonzero(np.isfinite(self._scores))[-LETTER_FLASHES:]
+            rows = np.r_[kept, len(self._scores) : len(self._numbers)]
+            self._numbers, self._onsets_s, self._lit = (
+                self._numbers[rows],
+                self._onsets_s[rows],
+                self._lit[rows],
+            )
+            self._scores = self._scores[kept]
+
     def so_far(self, may_stop: bool) -> LetterSoFar:
-        decoding = self._decoded()
-        selection, waiting = decoding.selection(), sum(flash.score is None for flash in self._flashes)
-        scored = len(self._usable()) - waiting
+        decoding = self._decoding = self._decoding or self._decoded()
+        selection, scored = decoding.selection(), len(self._scores)
         likeliest = self.items[selection.likeliest]
         return LetterSoFar(
             decoding.probabilities[0].copy(),
@@ -205,40 +220,30 @@ class LiveLetters:
             likeliest if scored and not selection.idle else "",
             bool(scored and may_stop and decoding.stop(self._spelling.confidence)),
             scored,
-            waiting,
+            len(self._numbers) - scored,
         )
 
-    def end(self, spelled: str) -> None:
+    def end(self, spelled: str, new_word: bool) -> None:
         if spelled and spelled not in self.items:
             raise InputError(f"the speller has no item {spelled!r} (it has {listed(self.items)})")
-        self.context = self.context.after(self.items.index(spelled) if spelled else None)
+        context = self._context.after(self.items.index(spelled) if spelled else None)
+        self._context = context.new_word() if new_word else context
         self.typed.append(spelled)
-        self._flashes.clear()
-        self.changed()
-
-    def _usable(self) -> list[_Flash]:
-        return [flash for flash in self._flashes if flash.score is None or flash.score == flash.score]
+        self._begin()
 
     def _decoded(self) -> Decoding:
         """Of one row: after the last score."""
-        if self._decoding is None:
-            flashes, reliability, idle = self._usable(), self._calibration.reliability, self._spelling.idle
-            if scored := sum(flash.score is not None for flash in flashes):
-                # Flashes with no score yet take part too: their responses reach into the epochs before them.
-                scores = np.array([flash.score or 0.0 for flash in flashes])
-                lit, onsets_s = (
-                    np.array([getattr(flash, name) for flash in flashes]) for name in ("lit", "onset_s")
-                )
-                whole, row = (
-                    decode(self._calibration, scores, lit, onsets_s, self.context, idle),
-                    slice(scored - 1, scored),
-                )
-                self._decoding = Decoding(whole.probabilities[row], whole.idleness[row], reliability)
-            else:
-                self._decoding = Decoding.of(
-                    np.zeros((1, len(self.items))), self.context.log_prior, reliability, idle
-                )
-        return self._decoding
+        evidence = np.zeros((1, len(self.items)))
+        if scored := len(self._scores):
+            # The next flashes take part with no score: their responses reach into the epochs before them.
+            scores = np.concatenate([self._scores, np.zeros(min(len(self._lit) - scored, _FLASHES_AHEAD))])
+            lit, onsets_s = self._lit[: len(scores)], self._onsets_s[: len(scores)]
+            evidence = self._calibration.decoder.log_likelihoods(
+                scores, lit, onsets_s, Spans(np.array([0]), np.array([scored]))
+            )
+        return Decoding.of(
+            evidence, self._context.log_prior, self._calibration.reliability, self._spelling.idle
+        )
 
 
 class Stream:
@@ -271,7 +276,7 @@ class Stream:
 
     def __init__(self, scores: LiveScores, letters: LiveLetters | None, shift_s: float) -> None:
         self._scores, self._any_letters, self._shift = scores, letters, shift_s * scores.rate_hz
-        self._waiting: deque[_Flash | None] = deque()
+        self._n_flashes = self._n_scores = 0
         self._last_onset = -np.inf
 
     @property
@@ -334,10 +339,9 @@ class Stream:
         if len(new := _numbers(onsets, "onsets").ravel()) or codes is not None or lit is not None:
             self._expect(new.astype(float) + self._shift, codes, lit)
         scores = self._scores.push(chunk)
-        for score in scores.tolist():
-            if flash := self._waiting.popleft():
-                flash.score = score
-                self._letters.changed()
+        if len(scores) and self._any_letters:
+            self._any_letters.add_scores(self._n_scores, scores)
+        self._n_scores += len(scores)
         return scores
 
     def gap(self, n_samples: int = 0) -> Floats:
@@ -394,15 +398,13 @@ class Stream:
         >>> stream.next_letter(), stream.next_letter("A"), stream.text
         ('', 'A', 'A')
         """
-        self._letters.end(self.letter.spelled if spelled is None else spelled)
-        if new_word:
-            self._letters.context = self._letters.context.new_word()
+        self._letters.end(self.letter.spelled if spelled is None else spelled, new_word)
         return self._letters.typed[-1]
 
     def __repr__(self) -> str:
         return (
             f"Stream({self.n_samples} samples at {self._scores.rate_hz:g} Hz, "
-            f"{len(self._waiting)} flashes waiting)"
+            f"{self._n_flashes - self._n_scores} flashes waiting)"
         )
 
     @property
@@ -433,10 +435,9 @@ class Stream:
             )
         cutter.expect(onsets)
         self._last_onset = onsets[-1]
-        if lights is None:
-            self._waiting.extend([None] * len(onsets))
-        else:
-            self._waiting.extend(map(self._letters.add, onsets / self._scores.rate_hz, lights))
+        if lights is not None:
+            self._letters.add_flashes(self._n_flashes, onsets / self._scores.rate_hz, lights)
+        self._n_flashes += len(onsets)
 
     def _lights(self, count: int, codes: ArrayLike | None, lit: ArrayLike | None) -> Booleans | None:
         if codes is not None and lit is not None:

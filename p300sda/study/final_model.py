@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.scorer import Scorer
 from p300sda.errors import InputError
+from p300sda.models.axes import Axes, in_channels
 from p300sda.models.digests import recording_digests
 from p300sda.models.matching import Witness
 from p300sda.models.model import Model, ModelInfo
@@ -19,16 +20,14 @@ from p300sda.recordings import Subject, Trials, load_trials
 from p300sda.speller.calibration import calibrate
 from p300sda.speller.settings import Spelling
 from p300sda.study.batch.fingerprints import versions
+from p300sda.study.batch.job import Context, Prepared
 from p300sda.study.pipeline import Evaluation, Method, Pipeline
 from p300sda.study.validation.cohort import Cohort
 from p300sda.study.validation.design import Design
-from p300sda.study.validation.evaluation import CrossValidation, Tested
-from p300sda.study.validation.fitting import Fitted, Trainer
+from p300sda.study.validation.evaluation import Tested
+from p300sda.study.validation.fitting import Fitted
 from p300sda.study.validation.splits import Split
 from p300sda.study.workers import Mapper
-
-if TYPE_CHECKING:
-    from p300sda.classifiers import Prior
 
 FOLDS = 5
 
@@ -36,6 +35,7 @@ FOLDS = 5
 class Fits(NamedTuple):
     """A method fitted on all labelled flashes, and in contiguous folds of them."""
 
+    trials: Trials  # as it saw them
     final: Fitted
     folds: list[Tested]
     design: Design
@@ -49,38 +49,44 @@ class Fits(NamedTuple):
         return scores, float(np.mean([auc(fold.scores, labels[fold.split.test]) for fold in self.folds]))
 
 
-def fit_with_folds(
-    trials: Trials, pipeline: Pipeline, method: Method, prior: Prior | None, map_fits: Mapper
-) -> Fits:
-    """`pipeline` is as the method sees it. Its letters are found, whatever it says of the speller."""
-    settings = {"evaluation": Evaluation(folds=FOLDS), "speller": pipeline.speller or Spelling()}
-    design = Design.of(trials, pipeline := pipeline.model_copy(update=settings))
-    trainer, labelled = Trainer.of(trials, pipeline.artefacts), design.timeline.labelled
-    validation = CrossValidation(trials, trainer, design, pipeline, [method], prior, map_fits)
-    final, *folds = validation.test([Split(labelled, labelled[:1]), *design.folds])[method.name]
-    return Fits(final.fitted, folds, design)
+def as_only_method(subject: Subject, pipeline: Pipeline, method: Method) -> tuple[Subject, Pipeline]:
+    """The method's own channels become the subject's, and its own settings the pipeline's."""
+    plain = method.model_copy(update={"channels": (), "preprocessing": {}, "artefacts": {}})
+    settings = {
+        "methods": (plain,),
+        "evaluation": Evaluation(folds=FOLDS),
+        "speller": pipeline.speller or Spelling(),
+    }
+    return in_channels(subject, method.channels), pipeline.for_method(method).model_copy(update=settings)
+
+
+def fit_with_folds(subject: Subject, loaded: Trials, context: Context) -> Fits:
+    """The pipeline's one method is fitted as in a run."""
+    [method] = context.pipeline.methods
+    with subject.blamed():
+        validation = Prepared.of(subject, context, [loaded]).validation([method])
+        design, labelled = validation.design, validation.design.timeline.labelled
+        outcomes = validation.test([Split(labelled, labelled[:1]), *design.folds])
+    final, *folds = outcomes[method.name]
+    return Fits(validation.trials, final.fitted, folds, design)
 
 
 def train_model(
     subject: Subject, pipeline: Pipeline, method: Method, lender: Cohort | SavedPrior | None, map_fits: Mapper
 ) -> Model:
     """The decoder is calibrated on out-of-fold scores, as those of training trials are too good."""
-    unsavable = InputError(
-        f'"{method.name}" is not made of plain arrays, so it cannot be saved. Choose another --method.'
-    )
+    chosen, pipeline = as_only_method(subject, pipeline, method)
+    settings, spelling = pipeline.preprocessing, pipeline.speller or Spelling()
     witness = Witness(subject.entry.channel_names)
-    settings, spelling = pipeline.preprocessing, Spelling(**dict(pipeline.speller or {}))
-    if lender is None:
-        trials, prior = load_trials(subject, settings, adapt=witness), None
-    else:
-        trials = lender.axes.load(subject, settings, lender.owner, witness)
-        if isinstance(lender, SavedPrior):
-            lender.require_apart(subject, trials)
-        prior = lender.prior_for(subject)
-    with subject.blamed():
-        fits = fit_with_folds(trials, pipeline, method, prior, map_fits)
+    loaded = load_trials(chosen, settings, adapt=witness)
+    fits = fit_with_folds(
+        chosen, loaded, Context(pipeline, {method.name: lender} if lender else {}, map_fits)
+    )
     if not isinstance(fits.final.scorer, Scorer):
-        raise unsavable
+        raise InputError(
+            f'"{method.name}" is not made of plain arrays, so it cannot be saved. Choose another --method.'
+        )
+    trials = fits.trials
     scores, mean_auc = fits.out_of_fold()
     calibration = calibrate(
         spelling.decoder, scores, trials.flashes, [letter for letter, _ in fits.design.letters]
@@ -104,6 +110,12 @@ def train_model(
         ),
         versions=versions(),
     )
+    axes = Axes.of(trials)
+    if fits.final.channels is not None:
+        axes = replace(axes, channels=tuple(axes.channels[row] for row in fits.final.channels))
+    if len(axes.channels) < len(loaded.channels):
+        # Loaded as a new recording will be, so that the model knows its amplitude and EEG in these channels.
+        trials = axes.load(subject, settings, "the model")
     return Model.of(
         subject,
         trials,

@@ -45,7 +45,7 @@ def faulty(tmp_path_factory, model):
     models = (
         model,
         trained(folder, ODD, artefacts={"winsorise_percent": 1}),
-        trained(folder, {"reference": "Fz"}, methods=["gsda_stop"]),
+        trained(folder, {"reference": "Fz"}, methods=[{"method": "gsda_stop", "channels": ["Pz", "Cz"]}]),
     )
     return run, [(each, each.predict(subject).flashes) for each in models]
 

@@ -140,3 +140,14 @@ class BlockMeans(Unmended):
     """No filter: each value is the mean of so many samples, from its own time on, as in BCI2000."""
 
     block_samples: int
+
+    @classmethod
+    def of(cls, length: int, rate_hz: float, first: int, count: int) -> Self:
+        """`count` blocks of `length` samples, from sample `first` after the flash."""
+        return cls.model_construct(
+            block_samples=length,
+            tmin_s=first / rate_hz,
+            tmax_s=(first + count * length) / rate_hz,
+            rate_hz=rate_hz / length,
+            fault_ratio=None,  # BCI2000 scores every flash, so every one must count
+        )

@@ -112,7 +112,7 @@ def test_a_dead_channel_drops_no_flash_and_is_no_part_of_the_average():
 
 @pytest.mark.parametrize("length", [12, 13])
 def test_block_means(length):
-    settings = BlockMeans(block_samples=length, rate_hz=256 / length, high_hz=1, tmax_s=10 * length / 256)
+    settings = BlockMeans.of(length, 256, 0, 10)
     onsets = np.r_[RUN.onsets, N - 10 * length, N - 10 * length + 1]
     found = cut_continuous(Recording(RUN.signal, 256.0), [0, 1], onsets.astype(float), settings)
     blocks = [RUN.signal[:2, at : at + 10 * length].reshape(2, 10, length) for at in onsets[:-1]]

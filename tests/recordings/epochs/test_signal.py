@@ -140,14 +140,6 @@ def test_microvolts_where_volts_belong_and_a_stated_unit(tmp_path):
         assert trials.unit == "uV"
 
 
-def test_runs_in_different_units_and_copies_of_a_run_are_refused(tmp_path):
-    save_mat(tmp_path / "run1.mat")
-    save_mat(tmp_path / "run2.mat", eeg=RUN.signal * 1e-6)
-    assert "run2.mat is 1e-06 times as large as run1.mat" in refusal(tmp_path, "run{run}.mat")
-    save_mat(tmp_path / "run2.mat")
-    assert "run1.mat and run2.mat hold the same recording" in refusal(tmp_path, "run{run}.mat")
-
-
 def test_flat_copied_and_huge_channels_are_named(tmp_path):
     signal = np.vstack([RUN.signal[:2], RUN.signal[0], np.full(N, 1234.5), 100 * RUN.signal[3]])
     save_mat(tmp_path / "s.mat", eeg=signal, channels=["Fz", "C3", "Cz", "C4", "Pz"])

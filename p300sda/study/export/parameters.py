@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import numpy as np
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.models import storage
+from p300sda.recordings.readers.bci2000.parameters import quantity
 
+_WAITED_FOR = ("StimulusDuration", "ISIMinDuration", "PostSequenceDuration")  # after a letter's last flash
 _MARK = "// written by p300sda"
 _FIRST_LINE = f"Filtering:SpatialFilter int SpatialFilterType= 0 2 0 3 {_MARK}"
 
@@ -54,6 +57,19 @@ class SampleWeights:
 def epoch_ms(n_samples: int, rate_hz: float) -> int:
     """The least EpochLength that holds so many samples."""
     return math.ceil(1000 * n_samples / rate_hz - 1e-9)
+
+
+def longest_epoch_s(parameters: Mapping[str, Sequence[str]], rate_hz: float) -> float:
+    """That BCI2000 accepts with a header's timing. Infinite if that is not stated."""
+    try:
+        block_s = int(parameters["SampleBlockSize"][0]) / rate_hz
+        durations = [quantity(parameters[name][0], name, "s", block_s) for name in _WAITED_FOR]
+        # It counts each duration in whole blocks of samples.
+        return block_s * sum(
+            math.floor(number * (unit_s or math.nan) / block_s + 1e-6) for number, unit_s in durations
+        )
+    except (LookupError, ValueError, ArithmeticError, InputError):
+        return math.inf
 
 
 def require_replaceable(path: Path) -> None:

@@ -1,0 +1,1 @@
+"""A classifier for BCI2000: what its amplifier gives, the weights, their test, and the parameter file."""
