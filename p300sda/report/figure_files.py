@@ -7,12 +7,15 @@ from matplotlib.figure import Figure
 
 from p300sda.errors import InputError
 from p300sda.report.drawing import gallery, paper
+from p300sda.report.drawing.charts import Plate
+from p300sda.report.drawing.subject_plots import subject_plates
 from p300sda.report.own_files import exported_figures
-from p300sda.report.text.tables import datasets
+from p300sda.report.text.rows import by_subject, datasets, ranked_methods
+from p300sda.settings.wording import listed
 from p300sda.study.results import Results
 
 
-def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
+def figures(results: Results, method: str | None = None, subject: str | None = None) -> dict[str, Figure]:
     """Draw the report's figures with matplotlib.
 
     Parameters
@@ -21,6 +24,8 @@ def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
         From `p300sda.run` or `p300sda.load_results`.
     method : str, optional
         The method that figures of one method show. By default, the best of those that have such a figure.
+    subject : str, optional
+        Draw this subject's view instead of the group's figures.
 
     Returns
     -------
@@ -37,12 +42,28 @@ def figures(results: Results, method: str | None = None) -> dict[str, Figure]:
     if method is not None and method not in results.methods:
         raise InputError(f'these results have no method "{method}" (found {", ".join(results.methods)})')
     names = datasets(results)
-    return {
+    drawn = {
         f"{dataset}/{plate.name}" if len(names) > 1 else plate.name: paper.draw(plate.chart)
         for dataset in names
-        for section in gallery.plates(results, dataset, method).values()
-        for plate in section
+        for plate in _plates(results, dataset, method, subject)
     }
+    if subject is not None and not drawn:
+        found = listed(list(results.subjects["subject"].unique()))
+        raise InputError(f'these results have no such figures of subject "{subject}" (found {found})')
+    return drawn
+
+
+def _plates(results: Results, dataset: str, method: str | None, subject: str | None) -> list[Plate]:
+    ranked = [name for name in ranked_methods(results, dataset) if method in (None, name)]
+    if subject is None:
+        sections = gallery.plates(results, dataset, method).values() if ranked else []
+        return [plate for section in sections for plate in section]
+    fitted = {row.method for row in by_subject(results.subjects, dataset).get(subject, [])}
+    if shown := next((name for name in ranked if name in fitted), None):
+        return subject_plates(
+            results.recording(dataset, subject), results.fit(dataset, subject, shown), shown
+        )
+    return []
 
 
 def export_figures(results: Results, folder: Path | str, format: str = "svg") -> list[Path]:

@@ -10,9 +10,12 @@ from markupsafe import Markup
 from p300sda.models.storage import replacing
 from p300sda.report.drawing import gallery, svg
 from p300sda.report.own_files import exported_figures
-from p300sda.report.text import markup, tables
+from p300sda.report.subject_views import subject_views
+from p300sda.report.text import doubts, letters, markup, tables
+from p300sda.report.text.erp_tables import erp_table
 from p300sda.report.text.headlines import headlines
 from p300sda.report.text.paragraph import methods_paragraph
+from p300sda.report.text.rows import datasets, ranked_methods
 from p300sda.study.results import REPORT_FILE, Results
 
 
@@ -43,7 +46,7 @@ def write_report(results: Results, folder: Path | str) -> Path:
     """
     folder = Path(folder)
     stale = exported_figures(results, folder).remove_stale()
-    sections = [_section(results, name) for name in tables.datasets(results)]
+    sections = [_section(results, name, number) for number, name in enumerate(datasets(results), 1)]
     failures = tables.failure_table(results)
     to_paste = [section["auc"] for section in sections]
     markdown = "\n".join(map(markup.markdown, to_paste + [failures] * bool(failures.rows)))
@@ -56,6 +59,7 @@ def write_report(results: Results, folder: Path | str) -> Path:
         latex=latex,
         settings=json.dumps(results.pipeline, indent=2, ensure_ascii=False),
         versions=results.versions,
+        letter_key=letters.KEY,
     )
     for name, text in (REPORT_FILE, html), ("table.md", markdown), ("table.tex", latex):
         with replacing(folder / name) as file:
@@ -68,10 +72,24 @@ def write_report(results: Results, folder: Path | str) -> Path:
     return folder / REPORT_FILE
 
 
-def _section(results: Results, dataset: str) -> dict[str, Any]:
-    leader = tables.ranked_methods(results, dataset)[0]
+def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
+    leader = ranked_methods(results, dataset)[0]
+    views = list(subject_views(results, dataset))
+    concerns = [[view.name, "; ".join(view.concerns)] for view in views if view.concerns]
+    overruled = list(map(list, doubts.overruled(results, dataset).items()))
     return {
         "name": dataset,
+        "views": views,
+        "anchors": {view.name: f"subject-{number}-{index}" for index, view in enumerate(views, 1)},
+        # Said once, and not under each subject's figure.
+        "captions": {plate.name: plate for view in views for plate in view.plates}.values(),
+        "concerns": tables.TextTable(
+            f"Worth a look: {len(concerns)} of {len(views)}", ["Subject", "Why"], concerns, "", 2
+        ),
+        "overruled": tables.TextTable(
+            "Audit findings that the manifest overrules", ["Subject", "Finding"], overruled, "", 2
+        ),
+        "erp": erp_table(results, dataset),
         "about": results.index["datasets"][dataset],
         "headlines": headlines(results, dataset),
         "paragraph": methods_paragraph(results, dataset),
@@ -79,7 +97,7 @@ def _section(results: Results, dataset: str) -> dict[str, Any]:
         "auc": tables.auc_table(results, dataset),
         "comparisons": tables.comparison_table(results, dataset),
         "subjects": tables.subject_table(results, dataset),
-        "letters": tables.letter_table(results, dataset, leader),
+        "letters": letters.letter_table(results, dataset, leader),
         "stopping": tables.stopping_table(results, dataset),
         "accounting": tables.accounting_table(results, dataset),
         "notes": tables.note_table(results, dataset),

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.report.text.tables import of_dataset
+from p300sda.recordings.names import channel_key
+from p300sda.report.text.rows import by_subject, of_dataset
+from p300sda.report.text.words import unit_symbol
+from p300sda.study.erp.waves import ALL, Erps
 from p300sda.study.results import Results
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 61) ** 2  # densest where a good curve bends
@@ -20,51 +23,76 @@ class Averages:
     subjects: int  # those behind the maps: the largest group that shares its times and unit
     unit: str
     positions: dict[str, tuple[float, float, float]]
-    erp: list[pd.DataFrame]  # non-target, target
-    erp_sem: list[pd.DataFrame]  # over subjects; for one subject, over flashes
+    # By "class", "condition" and "group", then by name: the mean, and its standard error over subjects (for
+    # one subject, over flashes). Conditions and groups hold target minus non-target.
+    waves: dict[str, dict[str, tuple[pd.DataFrame, pd.DataFrame]]]
+    r2: pd.DataFrame
     divergence: pd.DataFrame
     kept: dict[str, pd.DataFrame]  # by method, as are those below
     pattern: dict[str, pd.DataFrame]
     roc: dict[str, Floats]  # at FALSE_POSITIVE_RATES
 
 
+Key = tuple[str, str]  # a kind of map, and whose it is
+
+
 def average(results: Results, dataset: str) -> Averages:
-    groups: dict[tuple, dict[tuple[str, int | str], list[pd.DataFrame]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    alike: dict[tuple, dict[Key, list[pd.DataFrame]]] = defaultdict(lambda: defaultdict(list))
     positions: dict[str, tuple[float, float, float]] = {}
     rocs, spellings = defaultdict(list), dict[str, str]()
-    for subject, methods in of_dataset(results.subjects, dataset).groupby("subject", sort=False)["method"]:
+    groups = of_dataset(results.recordings, dataset).set_index("subject")["group"].fillna("")
+    for subject, rows in by_subject(results.subjects, dataset).items():
         recording = results.recording(dataset, subject)
         positions |= recording.positions
-        own: dict[tuple[str, int | str], Floats] = {("divergence", ""): recording.divergence}
-        for label in (0, 1):
-            own |= {("erp", label): recording.erp[label], ("sem", label): recording.erp_sem[label]}
-        for method in methods:
+        own = {("divergence", ""): recording.divergence} | _erp_maps(recording.erps, groups[subject])
+        for method in (row.method for row in rows):
             fit = results.fit(dataset, subject, method)
             tested = (recording.labels >= 0) & np.isfinite(fit.scores)
             rocs[method].append(roc_curve(fit.scores[tested], recording.labels[tested] == 1))
             if fit.kept is not None and fit.pattern is not None:
                 own |= {("kept", method): fit.kept, ("pattern", method): fit.pattern}
-        channels = pd.Index([spellings.setdefault(name.casefold(), name) for name in recording.channels])
-        times_s = recording.times_s.round(6)
+        channels = pd.Index([spellings.setdefault(channel_key(name), name) for name in recording.channels])
+        times_s = pd.Index(recording.times_s.round(6))
         for key, values in own.items():
-            groups[tuple(times_s), recording.unit][key].append(pd.DataFrame(values, channels, times_s))
+            alike[tuple(times_s), recording.unit][key].append(pd.DataFrame(values, channels, times_s))
 
-    (_, unit), maps = max(groups.items(), key=lambda group: len(group[1]["erp", 0]))
+    (_, unit), maps = max(alike.items(), key=lambda each: len(each[1]["r2", ""]))
     by_channel = {key: pd.concat(frames).groupby(level=0, sort=False) for key, frames in maps.items()}
-    means, subjects = {key: each.mean() for key, each in by_channel.items()}, len(maps["erp", 0])
+    subjects = len(maps["r2", ""])
+
+    def means(wanted: str) -> dict[str, pd.DataFrame]:
+        return {name: each.mean() for (kind, name), each in by_channel.items() if kind == wanted}
+
+    def waves(kind: str) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        return {
+            name: (mean, by_channel[kind, name].sem() if subjects > 1 else maps[f"{kind} error", name][0])
+            for name, mean in means(kind).items()
+        }
+
     return Averages(
         subjects=subjects,
-        unit=unit.replace("uV", "µV"),
+        unit=unit_symbol(unit),
         positions=positions,
-        erp=[means["erp", label] for label in (0, 1)],
-        erp_sem=[by_channel["erp", label].sem() if subjects > 1 else means["sem", label] for label in (0, 1)],
-        divergence=means["divergence", ""],
-        kept={str(method): mean for (kind, method), mean in means.items() if kind == "kept"},
-        pattern={str(method): mean for (kind, method), mean in means.items() if kind == "pattern"},
-        roc={method: np.mean(curves, axis=0) for method, curves in rocs.items()},
+        waves={kind: waves(kind) for kind in ("class", "condition", "group")},
+        r2=means("r2")[""],
+        divergence=means("divergence")[""],
+        kept=means("kept"),
+        pattern=means("pattern"),
+        roc={method: np.mean(rocs[method], axis=0) for method in results.methods if method in rocs},
     )
+
+
+def _erp_maps(erps: Erps, group: str) -> dict[Key, Floats]:
+    whole = erps.waves[ALL]
+    curves = {("class", "Target"): (whole.means[1], whole.errors[1])}
+    curves["class", "Non-target"] = whole.means[0], whole.errors[0]
+    for name, waves in erps.waves.items():
+        if name or group:
+            curves[("condition", name) if name else ("group", group)] = waves.difference, waves.errors[2]
+    maps = {("r2", ""): whole.r2}
+    for (kind, name), (mean, error) in curves.items():
+        maps |= {(kind, name): mean, (f"{kind} error", name): error}
+    return maps
 
 
 def roc_curve(scores: Floats, is_target: Booleans) -> Floats:
@@ -74,14 +102,3 @@ def roc_curve(scores: Floats, is_target: Booleans) -> Floats:
     hits = np.cumsum(is_target[order])[ends]
     alarms = ends + 1 - hits
     return np.interp(FALSE_POSITIVE_RATES, np.r_[0, alarms / alarms[-1]], np.r_[0, hits / hits[-1]])
-
-
-def comparable_rows(table: pd.DataFrame, x: str) -> pd.DataFrame:
-    """The values of `x` that at least half the subjects reach, from the subjects who reach them all.
-
-    A mean curve would otherwise jump wherever a subject with a short recording drops out.
-    """
-    reach = table.groupby(x)["subject"].nunique()
-    table = table[table[x].isin(reach.index[2 * reach >= reach.max()])]
-    points = table.groupby("subject")[x].transform("nunique")
-    return table[points == points.max()]

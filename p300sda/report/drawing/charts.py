@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -81,6 +81,13 @@ class Map:
 
 
 Chart = Lines | Map
+
+
+class Plate(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    chart: Chart
 
 
 def look(index: int, **changes: Any) -> dict[str, Any]:

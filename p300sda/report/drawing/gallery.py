@@ -1,30 +1,23 @@
 """Which figures a data set gets, with their captions."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from p300sda.report.drawing import plots
-from p300sda.report.drawing.averages import Averages, average, comparable_rows
-from p300sda.report.drawing.charts import Chart, Map
-from p300sda.report.text.tables import of_dataset, ranked_methods
+from p300sda.report.drawing.averages import Averages, average
+from p300sda.report.drawing.charts import Map, Plate
+from p300sda.report.text.rows import comparable_rows, of_dataset, ranked_methods
 from p300sda.report.text.words import count
 from p300sda.study.erp.scalp import flat_positions
 from p300sda.study.results import Results
 
+_REGROUPED = "A sequence shows each stimulus once. Each disjoint group of a letter's sequences counts."
 _SPELLER_CURVES = {
     "speller_accuracy": ("percent", "Letter accuracy", "Letters right (%)"),
     "speller_bits": ("bits_per_minute", "Information transfer rate", "Bits a minute"),
     "speller_letters": ("letters_per_minute", "Spelling speed", "Correct letters a minute"),
 }
-
-
-class Plate(NamedTuple):
-    name: str
-    title: str
-    caption: str
-    chart: Chart
 
 
 def plates(results: Results, dataset: str, method: str | None = None) -> dict[str, list[Plate]]:
@@ -65,9 +58,7 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
     who = _mean_over(rows["subject"].nunique())
     for name, (column, title, label) in _SPELLER_CURVES.items():
         if rows[column].notna().any():
-            caption = (
-                "A sequence shows each stimulus once." if column == "percent" else "Pauses are included."
-            )
+            caption = _REGROUPED if column == "percent" else "Pauses are included."
             chart = plots.mean_curves(rows, results.methods, "sequences", column, "Sequences a letter", label)
             yield Plate(name, title, f"{caption} {who}", chart)
     dynamic = of_dataset(results.stopping, dataset)
@@ -81,8 +72,16 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
     who, divergence = _mean_over(averages.subjects), averages.divergence
     caption = f"{who} Bands are standard errors over {'subjects' if averages.subjects > 1 else 'flashes'}."
     if len(divergence) > plots.MOST_ERP_CHANNELS:
-        caption += f" The {plots.MOST_ERP_CHANNELS} of {len(divergence)} channels of greatest divergence."
-    yield Plate("erp", "Event-related potentials", caption, plots.erps(averages))
+        caption += f" The {plots.MOST_ERP_CHANNELS} of {len(divergence)} channels of greatest r²."
+    yield Plate("erp", "Event-related potentials", caption, plots.erps(averages, "class"))
+    caption = "Target minus non-target. " + caption.removeprefix(who).strip()
+    for kind in ("condition", "group"):
+        if averages.waves[kind]:
+            yield Plate(f"erp_{kind}s", f"The response in each {kind}", caption, plots.erps(averages, kind))
+    caption = (
+        f"The squared correlation of amplitude and label, with the sign of target minus non-target. {who}"
+    )
+    yield Plate("r2", "Signed r²", caption, plots.signed_map(averages.r2, "Signed r²"))
     caption = f"Symmetric Kullback-Leibler divergence between target and non-target amplitudes. {who}"
     chart = Map(divergence, "KL divergence (nats)", (0, divergence.max(axis=None) or 1))
     yield Plate("divergence", "Where the classes differ", caption, chart)

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Floats, Integers
 from p300sda.report.drawing import charts
 from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, Averages
 from p300sda.report.drawing.charts import Axis, Lines, Map, Series, look
 
 MOST_INTERVALS = 40
 MOST_ERP_CHANNELS = 12
+_CLASS_LOOKS = [look(1, marker="", dash="-"), look(1, marker="", colour=charts.GREY)]  # target, non-target
 
 
 def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> Lines:
@@ -22,6 +23,8 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> L
     named, spread = len(wide) <= charts.MOST_NAMED_ROWS, len(rows) <= MOST_INTERVALS
     series, weight = [], 1 if named else 0.55
     for index, method in enumerate(methods):
+        if ("auc", method) not in wide:
+            continue
         y = np.arange(1, len(wide) + 1) + spread * ((index + 1) / (len(methods) + 1) - 0.5)
         series.append(Series(wide["auc", method], y, method, **look(index, dash="", weight=weight)))
         if spread or method == leader:
@@ -65,26 +68,43 @@ def stopping_curve(fixed: pd.DataFrame, dynamic: pd.DataFrame) -> Lines:
     return Lines({"": series}, Axis("Flashes a letter (mean)"), Axis("Letters right (%)"))
 
 
-def erps(averages: Averages) -> Lines:
-    """A small panel for each of the channels where the classes differ most, in the recording's order."""
-    strongest = averages.divergence.max(axis=1).nlargest(MOST_ERP_CHANNELS).index
-    panels: dict[str, list[Series]] = {name: [] for name in averages.divergence.index if name in strongest}
-    for name, series in panels.items():
-        for label, words, colour, dash in (
-            (1, "Target", charts.COLOURS[1], "-"),
-            (0, "Non-target", charts.GREY, "--"),
-        ):
-            mean, sem = averages.erp[label].loc[name], averages.erp_sem[label].loc[name]
-            series.append(
-                Series(1000 * mean.index, mean, words, colour, dash=dash, band=(mean - sem, mean + sem))
-            )
-    columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4, 8, 10) else 3
-    height_in = max(0.9, 1.9 / -(-len(panels) // columns))
-    return Lines(panels, Axis(charts.TIME_LABEL), Axis(f"Amplitude ({averages.unit})"), height_in, columns)
+def erps(averages: Averages, kind: str) -> Lines:
+    """On the channels where the classes differ most, in the recording's order."""
+    channels = averages.r2.index
+    strongest = np.sort(channels.get_indexer(averages.r2.abs().max(axis=1).nlargest(MOST_ERP_CHANNELS).index))
+    curves = {
+        name: (mean.reindex(channels).to_numpy(), error.reindex(channels).to_numpy())
+        for name, (mean, error) in averages.waves[kind].items()
+    }
+    return waves(
+        curves, list(channels), strongest, averages.r2.columns.to_numpy(), averages.unit, kind == "class"
+    )
+
+
+def waves(
+    curves: dict[str, tuple[Floats, Floats]],
+    channels: Sequence[str],
+    shown: Integers,
+    times_s: Floats,
+    unit: str,
+    of_classes: bool,
+) -> Lines:
+    """A small panel for each channel shown, from (channels, times) means and standard errors by name."""
+    looks = _CLASS_LOOKS if of_classes else [look(index, marker="") for index in range(len(curves))]
+    times_ms, panels = 1000 * times_s, {}
+    for row in shown:
+        series = panels[channels[row]] = [Series(times_ms[[0, -1]], [0, 0], weight=0.3)]
+        for (name, (means, errors)), style in zip(curves.items(), looks, strict=True):
+            band = means[row] - errors[row], means[row] + errors[row]
+            series.append(Series(times_ms, means[row], name, band=band, weight=0.85, **style))
+    columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4, 8) else 3
+    height_in = max(1.0, 1.45 / -(-len(panels) // columns))
+    y = Axis(f"{'Amplitude' if of_classes else 'Difference'} ({unit})")
+    return Lines(panels, Axis(charts.TIME_LABEL), y, height_in, columns)
 
 
 def signed_map(values: pd.DataFrame, label: str, places: Floats | None = None) -> Map:
-    limit = values.abs().max(axis=None) or 1
+    limit = np.abs(values.to_numpy()).max() or 1
     return Map(values, label, (-limit, limit), charts.BLUE_TO_RED, places)
 
 

@@ -1,6 +1,6 @@
 """Charts as inline SVG for the page, styled by page.css.
 
-Matplotlib takes 0.1 s over a figure and MNE 0.4 s over scalp maps, before their imports. A page has four
+Matplotlib takes 0.1 s over a figure and MNE 0.4 s over scalp maps, before their imports. A page has five
 figures for each subject, so they are written out directly here, in about a millisecond each.
 """
 
@@ -23,6 +23,7 @@ LETTER = 6.6  # a generous mean width of a character
 ROW = 16  # a line of text
 COLOUR_BAR = 76
 HEAD_PIXELS = 40
+SHADES = 65  # odd, so that zero has one of its own
 
 _DASHES = {"-": "", "--": "5 3", ":": "1 3", "-.": "6 2 1 2"}
 # Outlines about the current point, in marker radii.
@@ -177,10 +178,12 @@ def _colour_bar(parts: list[str], chart: Map, bottom: float, top: float) -> None
 
 def _image(chart: Map, values: ArrayLike, box: Box, kind: str) -> str:
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in chart.colours])
-    stops = np.linspace(*chart.limits, len(colours))
-    rgb = np.stack([np.interp(np.nan_to_num(values), stops, part) for part in colours.T], axis=-1)
-    png = io.BytesIO()
-    Image.fromarray(rgb.round().astype(np.uint8)).save(png, "png")
+    stops = np.linspace(0, SHADES - 1, len(colours))
+    palette = np.transpose([np.interp(range(SHADES), stops, part) for part in colours.T])
+    shades = np.interp(np.nan_to_num(values), chart.limits, (0, SHADES - 1))
+    image, png = Image.fromarray(shades.round().astype(np.uint8)), io.BytesIO()
+    image.putpalette(palette.round().astype(np.uint8).tobytes())
+    image.save(png, "png")
     place = f'x="{box[0]:.1f}" y="{box[3]:.1f}" width="{box[1] - box[0]:.1f}" height="{box[2] - box[3]:.1f}"'
     source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
     return f'<image class="{kind}" {place} preserveAspectRatio="none" href="{source}"/>'

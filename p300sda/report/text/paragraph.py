@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from p300sda.classifiers.methods import METHODS
-from p300sda.report.text.tables import FEWEST_FOR_A_TEST, flash_totals, of_dataset
+from p300sda.report.text import doubts
+from p300sda.report.text.rows import of_dataset
+from p300sda.report.text.tables import flash_totals
 from p300sda.report.text.words import count, dropped_flashes, in_words, span
 from p300sda.study.results import Results
 
@@ -192,7 +194,7 @@ def _evaluation(results: Results, dataset: str) -> list[str]:
         "All parameters were learnt from training data alone. Each subject's 95% interval was "
         "computed over blocks of consecutive flashes, since neighbouring flashes are not independent"
     )
-    if len(results.methods) > 1 and rows["subject"].nunique() >= FEWEST_FOR_A_TEST:
+    if doubts.compared(results, dataset):
         sentences.append(
             "Methods were compared by two-sided Wilcoxon signed-rank tests with Holm's correction"
         )

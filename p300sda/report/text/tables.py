@@ -1,14 +1,14 @@
 """The results as tables of finished text, which the terminal, HTML, Markdown and LaTeX all show alike."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
-from p300sda.report.text.words import ABSENT, count, drop_reason, interval, mean_and_sd, number
+from p300sda.report.text import doubts
+from p300sda.report.text.rows import of_dataset
+from p300sda.report.text.words import ABSENT, count, drop_reason, interval, mean_and_sd, number, p_value
 from p300sda.study.results import Results
-
-FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p cannot fall below 0.05
 
 
 class Bold(str):
@@ -24,25 +24,10 @@ class TextTable:
     text_columns: int = 1  # these come first, and are aligned left
 
 
-def of_dataset(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
-    return table[table["dataset"] == dataset]
-
-
-def datasets(results: Results) -> list[str]:
-    """Those with at least one finished subject."""
-    return list(results.summary["dataset"].unique())
-
-
-def ranked_methods(results: Results, dataset: str) -> list[str]:
-    """From the highest mean AUC down."""
-    summary = of_dataset(results.summary, dataset)
-    return list(summary.sort_values("auc", ascending=False, kind="stable")["method"])
-
-
 def auc_table(results: Results, dataset: str) -> TextTable:
     summary = of_dataset(results.summary, dataset)
     subjects = int(summary["subjects"].max())
-    tested = len(summary) > 1 and subjects >= FEWEST_FOR_A_TEST
+    tested = doubts.compared(results, dataset)
     published = bool(summary["reference_auc"].notna().any())
     rows = []
     for row in summary.itertuples():
@@ -62,7 +47,10 @@ def auc_table(results: Results, dataset: str) -> TextTable:
             "Holm's correction, 5% level)."
         )
     elif len(summary) > 1:
-        note.append(f"No method is marked best: a paired test needs at least {FEWEST_FOR_A_TEST} subjects.")
+        few = count(summary["subjects"].min(), "subject")
+        note.append(
+            f"No method is marked best: with {few}, no paired test of {len(summary)} methods can reach 5%."
+        )
     if published:
         note.append(f"Paper: {results.pipeline['reference']['source']}, on its own epochs.")
     headings = ["Method", "AUC", *["Paper"] * published, "Features", "Fit (ms)"]
@@ -75,10 +63,14 @@ def failure_table(results: Results) -> TextTable:
     return TextTable(title, ["Data set", "Subject", "Why"], rows, text_columns=3)
 
 
-def from_columns(title: str, columns: dict[str, Iterable[str]], note: str, text_columns: int) -> TextTable:
+def from_columns(title: str, columns: Mapping[str, Iterable[str]], note: str, text_columns: int) -> TextTable:
     return TextTable(
         title, list(columns), list(map(list, zip(*columns.values(), strict=True))), note, text_columns
     )
+
+
+def p_cell(p: float) -> str:
+    return (Bold if p < doubts.SIGNIFICANCE else str)(p_value(p))
 
 
 def comparison_table(results: Results, dataset: str) -> TextTable:
@@ -92,11 +84,10 @@ def comparison_table(results: Results, dataset: str) -> TextTable:
             interval(row.difference_low, row.difference_high, "+.4f") for row in rows.itertuples()
         ],
         "Effect size": [number(value, "+.2f") for value in rows["effect_size"]],
-        "p (Holm)": [
-            (Bold if p < 0.05 else str)("< 0.001" if p < 0.001 else number(p, ".3f")) for p in rows["p_holm"]
-        ],
+        "p (Holm)": map(p_cell, rows["p_holm"]),
     }
     note = "Wilcoxon signed-rank tests over subjects. The effect size is the rank-biserial correlation."
+    note += " With so few subjects, none of them can reach 5%." * (not doubts.compared(results, dataset))
     return from_columns("Paired tests between methods", columns, note, 2)
 
 
@@ -104,9 +95,11 @@ def subject_table(results: Results, dataset: str) -> TextTable:
     cells: dict[str, dict[str, str]] = {}
     for row in of_dataset(results.subjects, dataset).itertuples():
         ends = "" if pd.isna(row.auc_low) else f"\n({interval(row.auc_low, row.auc_high, '.2f')})"
-        cells.setdefault(row.subject, {})[row.method] = number(row.auc, ".3f") + ends
+        cells.setdefault(row.subject, {})[row.method] = (
+            number(row.auc, ".3f") + " †" * doubts.at_chance(row) + ends
+        )
     rows = [[name, *(row.get(method, ABSENT) for method in results.methods)] for name, row in cells.items()]
-    note = "Mean over folds (95% interval)."
+    note = "Mean over folds (95% interval). † Not above chance."
     return TextTable("AUC of each subject", ["Subject", *results.methods], rows, note)
 
 
@@ -124,19 +117,6 @@ def stopping_table(results: Results, dataset: str) -> TextTable:
     columns = {title: [number(mean, form) for mean in means[name]] for name, (title, form) in shown.items()}
     note = "Flashing stops once the likeliest letter's probability passes the threshold. Means over subjects."
     return from_columns("Dynamic stopping", {"Method": means["method"], **columns}, note, 1)
-
-
-def letter_table(results: Results, dataset: str, method: str) -> TextTable:
-    letters = of_dataset(results.letters, dataset)
-    rows = []
-    for subject, own in letters[letters["method"] == method].groupby("subject", sort=False):
-        targets, spelled = own["target"].tolist(), own["spelled"].tolist()
-        gap = " " if max(map(len, spelled + targets)) > 1 else ""
-        right = [target == letter for target, letter in zip(targets, spelled, strict=True) if target]
-        score = f"{sum(right)} of {len(right)}" if right else ABSENT
-        rows.append([subject, gap.join(target or "·" for target in targets), gap.join(spelled), score])
-    note = "From all of each letter's flashes. A dot stands for a letter whose target is not known."
-    return TextTable(f"Text spelled by {method}", ["Subject", "Target", "Spelled", "Right"], rows, note, 3)
 
 
 def flash_totals(results: Results, dataset: str) -> pd.DataFrame:

@@ -5,7 +5,9 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from p300sda.report.text import tables
+from p300sda.report.text import doubts, tables
+from p300sda.report.text.letters import letter_lines
+from p300sda.report.text.rows import datasets, ranked_methods
 from p300sda.study.results import Results
 
 MOST_NOTES = 10
@@ -14,11 +16,16 @@ MOST_NOTES = 10
 def terminal_table(results: Results) -> Group:
     """Each data set's AUC table and notes, then who is missing and why, for rich to print."""
     parts: list[RenderableType] = []
-    for dataset in tables.datasets(results):
+    for dataset in datasets(results):
         table = tables.auc_table(results, dataset)
         # A pipe or a log file shows no bold.
         note = table.note.replace("Bold:", "* and bold:")
         parts += [_text(table.title, "bold"), _grid(table), _text(note, "dim")]
+        parts += map(_text, letter_lines(results, dataset, ranked_methods(results, dataset)[0]))
+        warnings = doubts.chance_lines(results, dataset) + doubts.overruled_lines(
+            results, dataset, MOST_NOTES
+        )
+        parts += [_text(line, "bold yellow") for line in warnings]
         parts += [_text(line, "yellow") for line in [*tables.note_lines(results, dataset, MOST_NOTES), ""]]
     failures = tables.failure_table(results)
     if failures.rows:

@@ -24,6 +24,14 @@ def interval(low: float, high: float, format: str) -> str:
     return ABSENT if pd.isna(low) else f"{low:{format}} to {high:{format}}"
 
 
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, ".3f")
+
+
+def unit_symbol(unit: str) -> str:
+    return unit.replace("uV", "µV")
+
+
 def span(values: pd.Series, format: str = ",.0f") -> str:
     """The one value that they all have, or their range."""
     return " to ".join(dict.fromkeys(f"{end:{format}}" for end in (values.min(), values.max())))

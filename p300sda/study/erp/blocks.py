@@ -18,6 +18,14 @@ TARGETS_IN_BLOCK = 5
 RESAMPLES = 500
 
 
+def even_blocks(labels: Integers, rows: Integers, size: int, fewest: int, most: int) -> list[Integers]:
+    """Consecutive blocks of `rows` that share out the rarer class evenly, about `size` of it to each."""
+    rare = np.flatnonzero(labels[rows] == np.bincount(labels[rows]).argmin())
+    number = min(len(rare), max(fewest, min(len(rare) // size, most)))
+    firsts = len(rare) * np.arange(1, number) // number
+    return np.split(rows, (rare[firsts - 1] + rare[firsts] + 1) // 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Blocks:
     counts: Integers  # (blocks, 2): non-targets, targets
@@ -27,13 +35,12 @@ class Blocks:
 
     @classmethod
     def of(cls, data: Floats, labels: Integers, rows: Integers) -> Self:
-        """The flashes at `rows`, which hold both classes, with the rarer class shared out evenly."""
-        rare = np.flatnonzero(labels[rows] == np.bincount(labels[rows]).argmin())
-        number = min(len(rare), max(FEWEST_BLOCKS, min(len(rare) // TARGETS_IN_BLOCK, MOST_BLOCKS)))
-        firsts = len(rare) * np.arange(1, number) // number
+        """Of the flashes at `rows`, which hold both classes."""
+        blocks = even_blocks(labels, rows, TARGETS_IN_BLOCK, FEWEST_BLOCKS, MOST_BLOCKS)
+        number = len(blocks)
         counts, sums = np.zeros((number, 2), np.int64), np.zeros((number, 2, *data.shape[1:]))
         squares, origin = np.zeros(sums.shape[1:]), data[rows[0]].astype(float)  # an offset would cost digits
-        for block, own in enumerate(np.split(rows, (rare[firsts - 1] + rare[firsts] + 1) // 2)):
+        for block, own in enumerate(blocks):
             classes, epochs = np.eye(2)[:, labels[own]], data[own] - origin
             counts[block], sums[block] = classes.sum(axis=1), np.tensordot(classes, epochs, 1)
             squares += np.tensordot(classes, epochs**2, 1)
