@@ -12,6 +12,7 @@ from p300sda.report.drawing import gallery, svg
 from p300sda.report.own_files import exported_figures
 from p300sda.report.subject_views import subject_views
 from p300sda.report.text import doubts, letters, markup, tables
+from p300sda.report.text.design_tables import design_tables
 from p300sda.report.text.erp_tables import erp_table
 from p300sda.report.text.headlines import headlines
 from p300sda.report.text.paragraph import methods_paragraph
@@ -89,6 +90,7 @@ def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
         "overruled": tables.TextTable(
             "Audit findings that the manifest overrules", ["Subject", "Finding"], overruled, "", 2
         ),
+        "design": [table for table in design_tables(results, dataset) if table.rows],
         "erp": erp_table(results, dataset),
         "about": results.index["datasets"][dataset],
         "headlines": headlines(results, dataset),

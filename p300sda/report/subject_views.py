@@ -12,7 +12,7 @@ from p300sda.report.text import doubts, letters
 from p300sda.report.text.erp_tables import subject_erp_table
 from p300sda.report.text.rows import by_subject, of_dataset, ranked_methods
 from p300sda.report.text.tables import TextTable, flash_totals
-from p300sda.report.text.words import interval, p_value
+from p300sda.report.text.words import interval, p_equals
 from p300sda.settings.wording import listed
 from p300sda.study.erp.quality import poor_channels
 from p300sda.study.erp.waves import Erps
@@ -72,7 +72,7 @@ def subject_views(results: Results, dataset: str) -> Iterator[SubjectView]:
 
 def _auc(row: Any) -> str:
     ends = "" if np.isnan(row.auc_low) else f" ({interval(row.auc_low, row.auc_high, '.2f')})"
-    chance = "" if np.isnan(row.p_chance) else f", p {'= ' * (row.p_chance >= 0.001)}{p_value(row.p_chance)}"
+    chance = "" if np.isnan(row.p_chance) else f", {p_equals(row.p_chance)}"
     return f"AUC {row.auc:.3f}{ends}{chance}"
 
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from p300sda.arrays import Booleans, Floats
 from p300sda.recordings.names import channel_key
-from p300sda.report.text.rows import by_subject, of_dataset
+from p300sda.report.text.rows import by_subject
 from p300sda.report.text.words import unit_symbol
 from p300sda.study.erp.waves import ALL, Erps
-from p300sda.study.results import Results
+from p300sda.study.results import Fit, Overview, Results
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 61) ** 2  # densest where a good curve bends
+Key = tuple[str, str]  # a kind of map, and whose it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Averages:
     """Maps have a row for each channel that any subject has, and a column for each time in seconds."""
 
     subjects: int  # those behind the maps: the largest group that shares its times and unit
+    sizes: dict[Key, int]  # of them, how many have each map
     unit: str
     positions: dict[str, tuple[float, float, float]]
     # By "class", "condition" and "group", then by name: the mean, and its standard error over subjects (for
@@ -33,28 +35,28 @@ class Averages:
     roc: dict[str, Floats]  # at FALSE_POSITIVE_RATES
 
 
-Key = tuple[str, str]  # a kind of map, and whose it is
-
-
 def average(results: Results, dataset: str) -> Averages:
+    # By the recording's times and unit. A method with preprocessing of its own has other times.
     alike: dict[tuple, dict[Key, list[pd.DataFrame]]] = defaultdict(lambda: defaultdict(list))
     positions: dict[str, tuple[float, float, float]] = {}
     rocs, spellings = defaultdict(list), dict[str, str]()
-    groups = of_dataset(results.recordings, dataset).set_index("subject")["group"].fillna("")
     for subject, rows in by_subject(results.subjects, dataset).items():
         recording = results.recording(dataset, subject)
         positions |= recording.positions
-        own = {("divergence", ""): recording.divergence} | _erp_maps(recording.erps, groups[subject])
+        own = {("divergence", ""): recording.divergence} | _erp_maps(recording.erps, rows[0].group)
+        found = [(own, map_axes(recording))]
         for method in (row.method for row in rows):
             fit = results.fit(dataset, subject, method)
             tested = (recording.labels >= 0) & np.isfinite(fit.scores)
             rocs[method].append(roc_curve(fit.scores[tested], recording.labels[tested] == 1))
             if fit.kept is not None and fit.pattern is not None:
-                own |= {("kept", method): fit.kept, ("pattern", method): fit.pattern}
-        channels = pd.Index([spellings.setdefault(channel_key(name), name) for name in recording.channels])
-        times_s = pd.Index(recording.times_s.round(6))
-        for key, values in own.items():
-            alike[tuple(times_s), recording.unit][key].append(pd.DataFrame(values, channels, times_s))
+                own = {("kept", method): fit.kept, ("pattern", method): fit.pattern}
+                found.append((own, map_axes(recording, fit)))
+        maps = alike[tuple(recording.times_s.round(6)), recording.unit]
+        for own, (channels, times_s) in found:
+            channels = pd.Index([spellings.setdefault(channel_key(name), name) for name in channels])
+            for key, values in own.items():
+                maps[key].append(pd.DataFrame(values, channels, times_s))
 
     (_, unit), maps = max(alike.items(), key=lambda each: len(each[1]["r2", ""]))
     by_channel = {key: pd.concat(frames).groupby(level=0, sort=False) for key, frames in maps.items()}
@@ -71,6 +73,7 @@ def average(results: Results, dataset: str) -> Averages:
 
     return Averages(
         subjects=subjects,
+        sizes={key: len(frames) for key, frames in maps.items()},
         unit=unit_symbol(unit),
         positions=positions,
         waves={kind: waves(kind) for kind in ("class", "condition", "group")},
@@ -80,6 +83,12 @@ def average(results: Results, dataset: str) -> Averages:
         pattern=means("pattern"),
         roc={method: np.mean(rocs[method], axis=0) for method in results.methods if method in rocs},
     )
+
+
+def map_axes(recording: Overview, fit: Fit | None = None) -> tuple[pd.Index, pd.Index]:
+    """The channels and seconds of a fit's maps, or else of the recording's."""
+    channels, times_s = fit and fit.channels, fit and fit.times_s
+    return pd.Index(channels or recording.channels), pd.Index(np.round(times_s or recording.times_s, 6))
 
 
 def _erp_maps(erps: Erps, group: str) -> dict[Key, Floats]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from p300sda.report.drawing import plots
 from p300sda.report.drawing.averages import Averages, average
-from p300sda.report.drawing.charts import Map, Plate
-from p300sda.report.text.rows import comparable_rows, of_dataset, ranked_methods
+from p300sda.report.drawing.charts import MOST_NAMED_ROWS, Map, Plate
+from p300sda.report.text.rows import comparable_rows, of_dataset, of_method, ranked_methods
 from p300sda.report.text.words import count
 from p300sda.study.erp.scalp import flat_positions
 from p300sda.study.results import Results
@@ -26,6 +26,8 @@ def plates(results: Results, dataset: str, method: str | None = None) -> dict[st
     ranked = [method] if method else ranked_methods(results, dataset)
     return {
         "performance": list(_performance(results, dataset, averages, ranked[0])),
+        "channels": list(_channels(results, dataset)),
+        "design": list(_design(results, dataset, ranked[0])),
         "speller": list(_speller(results, dataset, ranked[0])),
         "signals": list(_signals(averages, ranked)),
         "regularization": list(_regularization(results, dataset, ranked)),
@@ -48,6 +50,39 @@ def _performance(results: Results, dataset: str, averages: Averages, leader: str
         who = _mean_over(rows["subject"].nunique())
         chart = plots.mean_curves(rows, results.methods, "flashes", "auc", "Calibration flashes", "AUC")
         yield Plate("learning", "Learning curves", f"Trained on consecutive flashes. {who}", chart)
+
+
+def _channels(results: Results, dataset: str) -> Iterator[Plate]:
+    if len(rows := of_dataset(results.channel_curve, dataset)):
+        rows = comparable_rows(rows, "channels")
+        caption = (
+            f"Channels are chosen from each fold's training flashes. {_mean_over(rows['subject'].nunique())}"
+        )
+        chart = plots.mean_curves(rows, results.methods, "channels", "auc", "Channels", "AUC")
+        yield Plate("channel_curve", "AUC against the number of channels", caption, chart)
+    if len(rows := of_dataset(results.channels, dataset)):
+        caption = "The share of folds that chose it, averaged over the subjects who have the channel."
+        if rows["channel"].nunique() > MOST_NAMED_ROWS:
+            caption += f" Only the first {MOST_NAMED_ROWS} are shown."
+        yield Plate(
+            "channels",
+            "How often each channel is chosen",
+            caption,
+            plots.chosen_channels(rows, results.methods),
+        )
+
+
+def _design(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
+    for factor, table in ("condition", results.conditions), ("group", results.subjects):
+        rows = of_method(table, dataset, leader)
+        if len(rows := rows[rows[factor] != ""]):
+            caption = f"A {'line' if factor == 'condition' else 'dot'} for each subject. Chance is 0.5."
+            yield Plate(
+                f"auc_{factor}s",
+                f"AUC of {leader} in each {factor}",
+                caption,
+                plots.auc_by_level(rows, factor),
+            )
 
 
 def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
@@ -77,7 +112,11 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
     caption = "Target minus non-target. " + caption.removeprefix(who).strip()
     for kind in ("condition", "group"):
         if averages.waves[kind]:
-            yield Plate(f"erp_{kind}s", f"The response in each {kind}", caption, plots.erps(averages, kind))
+            sizes = ", ".join(f"{name} {averages.sizes[kind, name]}" for name in averages.waves[kind])
+            chart = plots.erps(averages, kind)
+            yield Plate(
+                f"erp_{kind}s", f"The response in each {kind}", f"{caption} Subjects: {sizes}.", chart
+            )
     caption = (
         f"The squared correlation of amplitude and label, with the sign of target minus non-target. {who}"
     )
@@ -95,8 +134,10 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
     for name, method in shown.items():
         title = f"Features kept by {method}" + ", the sparsest" * (name != "kept")
         chart = Map(100 * averages.kept[method], "Folds (%)", (0, 100))
+        who = _mean_over(averages.sizes["kept", method])
         yield Plate(name, title, f"How often each feature had a weight other than zero. {who}", chart)
     pattern, label = averages.pattern[linear[0]], f"Pattern ({averages.unit})"
+    who = _mean_over(averages.sizes["pattern", linear[0]])
     caption = f"Each feature's covariance with the standardised score: the activity that it picks up. {who}"
     yield Plate("pattern", f"Activation pattern of {linear[0]}", caption, plots.signed_map(pattern, label))
     if places := flat_positions(list(pattern.index), averages.positions):

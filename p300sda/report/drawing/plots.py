@@ -37,6 +37,29 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> L
     return Lines({"": series}, Axis("AUC"), y_axis, max(0.9, row_in * len(wide)) if named else 4)
 
 
+def auc_by_level(rows: pd.DataFrame, factor: str) -> Lines:
+    """A row for each condition or group. A line joins the rows that a subject is in."""
+    levels = list(rows[factor].unique())
+    aucs = rows.pivot(index="subject", columns=factor, values="auc").reindex(columns=[*levels, None])
+    y = np.arange(1, len(levels) + 2) + np.linspace(-0.15, 0.15, len(aucs))[:, None] * (factor == "group")
+    subjects = Series(aucs.to_numpy(float).ravel(), y.ravel(), "Subject", charts.GREY, "o", weight=0.5)
+    means = Series(aucs[levels].mean(), range(1, len(levels) + 1), "Mean", charts.COLOURS[1], "D", "", 1.4)
+    y_axis = charts.rows_axis(factor.capitalize(), levels)
+    return Lines({"": [subjects, means]}, Axis("AUC"), y_axis, min(max(1.3, 0.4 * len(levels)), 7))
+
+
+def chosen_channels(rows: pd.DataFrame, methods: Sequence[str]) -> Lines:
+    """From the most often chosen down."""
+    shares = 100 * rows.groupby(["channel", "method"])["chosen"].mean().unstack()
+    shares = shares.loc[shares.mean(axis=1).nlargest(charts.MOST_NAMED_ROWS).index]
+    y = np.arange(1, len(shares) + 1)
+    series = [
+        Series(shares[name], y, name, **look(k, dash="")) for k, name in enumerate(methods) if name in shares
+    ]
+    y_axis = charts.rows_axis("Channel", list(shares.index))
+    return Lines({"": series}, Axis("Folds (%)", (-3, 103)), y_axis, max(1.3, 0.16 * len(shares)))
+
+
 def roc_curves(curves: dict[str, Floats]) -> Lines:
     series = [
         Series(np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, rates], method, **look(index, marker=""))

@@ -6,6 +6,7 @@ import pandas as pd
 from p300sda.arrays import Booleans, Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.report.drawing import charts, plots
+from p300sda.report.drawing.averages import map_axes
 from p300sda.report.drawing.charts import Axis, Lines, Plate, Series
 from p300sda.report.text.words import unit_symbol
 from p300sda.study.erp.blocks import even_blocks
@@ -19,13 +20,13 @@ TARGETS_IN_PART = 15
 MOST_MARKED_RUNS = 30
 
 CAPTIONS = {
-    "erp": f"The {ERP_CHANNELS} channels of greatest r², which flatters a subject with no response. Bands are "
-    "standard errors.",
+    "erp": f"The {ERP_CHANNELS} channels of greatest r², which flatters a subject with no response. "
+    "Bands are standard errors.",
     "conditions": "Target minus non-target on the same channels.",
     "r2": "The squared correlation of amplitude and label, with the sign of target minus non-target.",
     "pattern": "Each feature's covariance with the standardised score.",
-    "session": "Out-of-fold scores in consecutive parts of the recording. Upright lines divide the runs. In a "
-    "bad stretch, most epochs swing far more or less than usual on some channel.",
+    "session": "Out-of-fold scores in consecutive parts of the recording. Upright lines divide the runs. "
+    "In a bad stretch, most epochs swing far more or less than usual on some channel.",
     "quality": "The standard deviation within a median epoch. A poor channel is far noisier or quieter than "
     "the others, or is often disturbed.",
 }
@@ -47,7 +48,7 @@ def subject_plates(recording: Overview, fit: Fit, method: str) -> list[Plate]:
     drawn["session"] = f"AUC of {method} through the session", _session(recording, fit.scores)
     drawn["r2"] = "Signed r²", plots.signed_map(pd.DataFrame(waves.r2, channels, erps.times_s), "Signed r²")
     if fit.pattern is not None:
-        pattern = pd.DataFrame(fit.pattern, channels, erps.times_s)
+        pattern = pd.DataFrame(fit.pattern, *map_axes(recording, fit))
         drawn["pattern"] = f"Pattern of {method}", plots.signed_map(pattern, f"Pattern ({unit})")
     if erps.quality:
         drawn["quality"] = "Channel quality", _channel_quality(erps, erps.quality)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from p300sda.report.text.rows import of_dataset, of_method, ranked_methods
+from p300sda.report.text.rows import common_aucs, of_dataset, of_method, ranked_methods
 from p300sda.report.text.words import count
 from p300sda.settings.wording import listed
 from p300sda.study.results import Results
@@ -32,7 +32,8 @@ def chance_lines(results: Results, dataset: str) -> list[str]:
     if untested:
         if results.index["format_version"] < 2:
             lines.append(
-                "These results predate the test of chance, and their intervals are too narrow near 0.5. Run them again."
+                "These results predate the test of chance, and their intervals are too narrow near 0.5. "
+                "Run them again."
             )
         else:
             lines.append(
@@ -46,9 +47,7 @@ def chance_lines(results: Results, dataset: str) -> list[str]:
 def overruled(results: Results, dataset: str) -> dict[str, str]:
     """By subject, the audit's findings that the manifest lets pass."""
     rows = of_dataset(results.recordings, dataset)
-    return {
-        name: text for name, text in zip(rows["subject"], rows["overruled"].fillna(""), strict=True) if text
-    }
+    return {name: text for name, text in zip(rows["subject"], rows["overruled"], strict=True) if text}
 
 
 def overruled_lines(results: Results, dataset: str, most: int) -> list[str]:
@@ -60,9 +59,8 @@ def overruled_lines(results: Results, dataset: str, most: int) -> list[str]:
 
 def compared(results: Results, dataset: str) -> bool:
     """Whether there are methods to compare, and subjects enough for the tests to tell any apart."""
-    summary = of_dataset(results.summary, dataset)
-    if len(summary) < 2:
+    if len(of_dataset(results.summary, dataset)) < 2:
         return False
     from p300sda.study.validation.statistics import has_power  # SciPy is slow to import
 
-    return has_power(int(summary["subjects"].min()), len(summary))
+    return has_power(*common_aucs(results, dataset).shape)

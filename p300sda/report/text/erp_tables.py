@@ -32,7 +32,7 @@ def erp_table(results: Results, dataset: str) -> TextTable:
     rows = of_dataset(results.erp, dataset)
     if rows["subject"].nunique() < 2:
         return subject_erp_table(list(rows.itertuples()))
-    groups = of_dataset(results.recordings, dataset).set_index("subject")["group"].fillna("")
+    groups = of_dataset(results.recordings, dataset).set_index("subject")["group"]
     keys = ["group", "condition", "window", "channel", "unit", "start_s", "end_s"]
     rows = rows.assign(group=rows["subject"].map(groups)).round({"start_s": 6, "end_s": 6})
     alike = rows.groupby(keys, sort=False)[[name for name, _ in _MEASURES.values()]]
@@ -63,4 +63,5 @@ def _cell(measure: str, value: float, spread: float, unit: str) -> str:
     if measure.endswith("_s"):
         return f"{mean_and_sd(1000 * value, 1000 * spread, '.0f')} ms"
     size = max(abs(value), spread)
-    return f"{mean_and_sd(value, spread, '.2f' if 0.1 <= size < 100 else '.3g' if size < 1 else ',.0f')} {unit_symbol(unit)}"
+    form = ".2g" if 0 < size < 0.1 else ".2f" if size < 100 else ",.0f"
+    return f"{mean_and_sd(value, spread, form)} {unit_symbol(unit)}"

@@ -3,10 +3,11 @@
 import pandas as pd
 
 from p300sda.report.text import doubts
+from p300sda.report.text.design_tables import contrast_lines
 from p300sda.report.text.letters import letter_lines
-from p300sda.report.text.rows import of_dataset, of_method, ranked_methods
+from p300sda.report.text.rows import common_aucs, of_dataset, of_method, ranked_methods
 from p300sda.report.text.tables import flash_totals, note_lines
-from p300sda.report.text.words import dropped_flashes, in_words
+from p300sda.report.text.words import count, dropped_flashes, in_words
 from p300sda.study.results import Results
 
 MOST_NOTES = 3
@@ -16,6 +17,7 @@ def headlines(results: Results, dataset: str) -> list[str]:
     leader = ranked_methods(results, dataset)[0]
     lines = [_auc(results, dataset, leader), _tests(results, dataset, leader)]
     lines += [*doubts.chance_lines(results, dataset), *doubts.overruled_lines(results, dataset, MOST_NOTES)]
+    lines += contrast_lines(results, dataset, leader)
     lines += [*letter_lines(results, dataset, leader), _flashes(results, dataset)]
     lines += note_lines(results, dataset, MOST_NOTES)
     return [line for line in lines if line]
@@ -24,8 +26,13 @@ def headlines(results: Results, dataset: str) -> list[str]:
 def _auc(results: Results, dataset: str, leader: str) -> str:
     rows = of_method(results.subjects, dataset, leader)
     auc, first = rows["auc"], rows.iloc[0]
-    opening = f"{leader} has {'the highest' if len(results.methods) > 1 else 'a'} mean AUC"
-    opening += f"{',' if len(results.methods) > 1 else ' of'} {auc.mean():.3f}"
+    opening = f"{leader} has a mean AUC of {auc.mean():.3f}"
+    common = common_aucs(results, dataset)
+    if common.shape[1] > 1 and len(common):
+        among = f" in the {count(len(common), 'subject')} on whom no method failed" * (
+            len(common) < len(rows)
+        )
+        opening += f", the highest{among}"
     if len(rows) > 1:
         return f"{opening}. Subjects range from {auc.min():.3f} to {auc.max():.3f}."
     if pd.isna(first["auc_low"]):

@@ -23,7 +23,7 @@ class Spelled(NamedTuple):
     @classmethod
     def of(cls, row: Any) -> Self:
         """From a row of `letters`."""
-        idle = getattr(row, "was_idle", None) == 1
+        idle = row.was_idle == 1
         right = row.spelled == row.target if row.target or idle else None
         return cls(row.target or (NOTHING if idle else UNKNOWN), row.spelled or NOTHING, right)
 
@@ -61,31 +61,26 @@ def letter_lines(results: Results, dataset: str, method: str) -> list[str]:
         k for k, own in points.items() if own["correct"].sum() >= USABLE_ACCURACY * own["selections"].sum()
     ]
     subjects, others = rows["subject"].nunique(), everyone["subject"].nunique()
-    who = f", in the {subjects} of {others} subjects with that many" * (subjects < others)
-    lines = [
-        f"With {count(most, 'sequence')}{who}{',' * bool(who)} {method} gets {_accuracy(points[most], true_letters)}."
-    ]
+    who = f", in the {subjects} of {others} subjects with that many," * (subjects < others)
+    lines = [f"With {count(most, 'sequence')}{who} {method} gets {_accuracy(points[most], true_letters)}."]
     if usable and usable[0] < most:
         lines.append(
             f"With {count(usable[0], 'sequence')} it gets {_accuracy(points[usable[0]], true_letters)}."
         )
-    idle, false, missed = (
-        int(points[most].get(name, pd.Series([0])).sum()) for name in ("idle", "false", "missed")
-    )
+    idle, false, missed = points[most][["idle", "false", "missed"]].sum().astype(int)
     if idle:
         lines.append(f"It typed something in {false:,} of {count(idle, 'idle selection')}.")
     if missed:
         lines.append(
-            f"It took {count(missed, 'attended selection')} for idle; the accuracy counts the likeliest item there."
+            f"It took {count(missed, 'attended selection')} for idle; "
+            "the accuracy counts the likeliest item there."
         )
     return lines
 
 
 def _accuracy(rows: pd.DataFrame, true_letters: int) -> str:
     correct, selections = int(rows["correct"].sum()), int(rows["selections"].sum())
-    letters = (
-        int(rows["letters"].sum()) if "letters" in rows and rows["letters"].notna().all() else true_letters
-    )
+    letters = int(rows["letters"].sum()) or true_letters  # version 1 has no such column
     share, speed = f"right ({correct / selections:.1%})", rows["letters_per_minute"].mean()
     pace = "" if pd.isna(speed) else f", or {speed:.1f} correct letters a minute"
     if selections <= letters:

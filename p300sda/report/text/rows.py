@@ -29,10 +29,17 @@ def datasets(results: Results) -> list[str]:
     return list(results.summary["dataset"].unique())
 
 
+def common_aucs(results: Results, dataset: str) -> pd.DataFrame:
+    """Subjects by methods, of the subjects on whom no method failed. A method that always failed is left out."""
+    aucs = of_dataset(results.subjects, dataset).pivot(index="subject", columns="method", values="auc")
+    return aucs[[method for method in results.methods if method in aucs]].dropna()
+
+
 def ranked_methods(results: Results, dataset: str) -> list[str]:
-    """From the highest mean AUC down."""
-    summary = of_dataset(results.summary, dataset)
-    return list(summary.sort_values("auc", ascending=False, kind="stable")["method"])
+    """From the highest mean AUC down. A method that failed on the hard subjects does not lead for that."""
+    summary = of_dataset(results.summary, dataset).set_index("method")
+    means = common_aucs(results, dataset).mean() if len(summary) > 1 else summary["auc"]
+    return list(means.fillna(summary["auc"]).sort_values(ascending=False, kind="stable").index)
 
 
 def comparable_rows(table: pd.DataFrame, x: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from p300sda.report.text import doubts
-from p300sda.report.text.rows import of_dataset
+from p300sda.report.text.rows import common_aucs, of_dataset
 from p300sda.report.text.words import ABSENT, count, drop_reason, interval, mean_and_sd, number, p_value
 from p300sda.study.results import Results
 
@@ -26,7 +26,7 @@ class TextTable:
 
 def auc_table(results: Results, dataset: str) -> TextTable:
     summary = of_dataset(results.summary, dataset)
-    subjects = int(summary["subjects"].max())
+    subjects = len(of_dataset(results.recordings, dataset))
     tested = doubts.compared(results, dataset)
     published = bool(summary["reference_auc"].notna().any())
     rows = []
@@ -47,10 +47,12 @@ def auc_table(results: Results, dataset: str) -> TextTable:
             "Holm's correction, 5% level)."
         )
     elif len(summary) > 1:
-        few = count(summary["subjects"].min(), "subject")
+        few = count(len(common_aucs(results, dataset)), "subject")
         note.append(
             f"No method is marked best: with {few}, no paired test of {len(summary)} methods can reach 5%."
         )
+    if short := [f"{row.method} {row.subjects}" for row in summary.itertuples() if row.subjects < subjects]:
+        note.append(f"Some means are over fewer subjects, since a method failed: {', '.join(short)}.")
     if published:
         note.append(f"Paper: {results.pipeline['reference']['source']}, on its own epochs.")
     headings = ["Method", "AUC", *["Paper"] * published, "Features", "Fit (ms)"]
@@ -58,8 +60,14 @@ def auc_table(results: Results, dataset: str) -> TextTable:
 
 
 def failure_table(results: Results) -> TextTable:
-    rows = results.failures[["dataset", "subject", "reason"]].to_numpy().tolist()
-    title = f"Missing from these results: {count(len(rows), 'subject')}"
+    """A row with no method is a subject who has no result at all."""
+    rows = [
+        [row.dataset, row.subject + f", method {row.method}" * bool(row.method), row.reason]
+        for row in results.failures.itertuples()
+    ]
+    fits = int((results.failures["method"] != "").sum())
+    parts = [count(n, what) for n, what in [(len(rows) - fits, "subject"), (fits, "failed evaluation")] if n]
+    title = f"Missing from these results: {' and '.join(parts)}"
     return TextTable(title, ["Data set", "Subject", "Why"], rows, text_columns=3)
 
 

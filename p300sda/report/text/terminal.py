@@ -6,6 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from p300sda.report.text import doubts, tables
+from p300sda.report.text.design_tables import contrast_lines
 from p300sda.report.text.letters import letter_lines
 from p300sda.report.text.rows import datasets, ranked_methods
 from p300sda.study.results import Results
@@ -21,7 +22,8 @@ def terminal_table(results: Results) -> Group:
         # A pipe or a log file shows no bold.
         note = table.note.replace("Bold:", "* and bold:")
         parts += [_text(table.title, "bold"), _grid(table), _text(note, "dim")]
-        parts += map(_text, letter_lines(results, dataset, ranked_methods(results, dataset)[0]))
+        leader = ranked_methods(results, dataset)[0]
+        parts += map(_text, contrast_lines(results, dataset, leader) + letter_lines(results, dataset, leader))
         warnings = doubts.chance_lines(results, dataset) + doubts.overruled_lines(
             results, dataset, MOST_NOTES
         )

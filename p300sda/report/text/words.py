@@ -28,6 +28,10 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, ".3f")
 
 
+def p_equals(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
 def unit_symbol(unit: str) -> str:
     return unit.replace("uV", "µV")
 

@@ -66,13 +66,9 @@ def measure_erps(trials: Trials, settings: Erp) -> Measured:
     labels = trials.flashes["label"].to_numpy(np.int64)
     used, notes = _usable(trials, labels, settings.reject_uv)
     sites, missing = _sites(trials, settings)
-    if "windows" in settings.model_fields_set:  # the default window binds nobody
+    if settings.windows != Erp().windows:  # the default window binds nobody
         notes += missing
-    named = (
-        trials.flashes["condition"].fillna(ALL).to_numpy()
-        if "condition" in trials.flashes
-        else np.array([ALL])
-    )
+    named = trials.flashes["condition"].fillna(ALL).to_numpy()
     waves, measurements = {}, []
     for condition in dict.fromkeys([ALL, *named]):
         rows = used if condition == ALL else used[named[used] == condition]

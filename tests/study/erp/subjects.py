@@ -17,7 +17,7 @@ def bump(height=5.0, centre_s=0.36):
 
 
 def as_trials(data, labels, channels=("Pz",), unit="uV", times_s=TIMES_S, **columns):
-    flashes = pd.DataFrame({"label": labels, **columns})
+    flashes = pd.DataFrame({"label": labels, "condition": "", **columns})
     return Trials(data, flashes, tuple(channels), times_s, unit, pd.DataFrame())
 
 
