@@ -10,12 +10,12 @@ from markupsafe import Markup
 from p300sda.models.storage import replacing
 from p300sda.report.drawing import gallery, svg
 from p300sda.report.own_files import exported_figures
+from p300sda.report.paragraph.whole import methods_paragraph
 from p300sda.report.subject_views import subject_views
 from p300sda.report.text import doubts, letters, markup, tables
 from p300sda.report.text.design_tables import design_tables
 from p300sda.report.text.erp_tables import erp_table
 from p300sda.report.text.headlines import headlines
-from p300sda.report.text.paragraph import methods_paragraph
 from p300sda.report.text.rows import datasets, ranked_methods
 from p300sda.study.results import REPORT_FILE, Results
 

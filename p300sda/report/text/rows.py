@@ -30,7 +30,7 @@ def datasets(results: Results) -> list[str]:
 
 
 def common_aucs(results: Results, dataset: str) -> pd.DataFrame:
-    """Subjects by methods, of the subjects on whom no method failed. A method that always failed is left out."""
+    """Subjects by methods, of those on whom no method failed. One that always failed is left out."""
     aucs = of_dataset(results.subjects, dataset).pivot(index="subject", columns="method", values="auc")
     return aucs[[method for method in results.methods if method in aucs]].dropna()
 
