@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from p300sda.study.batch.columns import TABLES, TEXT_COLUMNS
 
+from p300sda.study.erp.waves import ALL, Erps, Quality, Waves
 from p300sda.study.pipeline import Pipeline
-from p300sda.study.results import TABLES, Fit, Overview, Results
+from p300sda.study.results import Fit, Overview, Results
 
 CHANNELS = ("Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "PO7", "PO8", "Oz")
 TIMES_S = np.arange(32) / 32
@@ -44,18 +46,23 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
             who = [dataset, subject]
             signal = np.outer(rng.uniform(1, 5, len(channels)), WAVE)
             erp = np.array([0 * signal, signal]) + rng.normal(0, 0.3, (2, *signal.shape))
+            errors = np.full((3, *signal.shape), 0.3 * scale)
+            quality = Quality(scale * rng.uniform(4, 6, len(channels)), np.zeros(len(channels)), labels < 0)
+            waves = {ALL: Waves(np.array([200, 40]), scale * erp, errors, signal**2 / 500)}
+            axes = tuple(channels), TIMES_S, "uV", {}
+            flashes = {"session": np.full(240, "1"), "run": np.repeat(["1", "2"], 120)}
             archives[dataset, subject] = Overview(
-                tuple(channels),
-                TIMES_S,
-                "uV",
-                {},
+                *axes,
                 scale * erp,
-                0 * erp + 0.3 * scale,
+                errors[:2],
                 signal**2 / 99,
                 labels,
                 0 * labels + 1,
-                {},
+                flashes,
+                Erps(*axes, waves, quality),
             )
+            measures = [signal[0].mean(), 0.2, signal[0].max(), 0.4, 0.344, 0.02, 0.35, 0.01]
+            rows["erp"].append([*who, ALL, "P300", channels[0], 0.25, 0.5, "uV", 40, 200, *measures])
             rows["recordings"].append(
                 [*who, len(channels), 32, 240, 40, 0, "uV", False, 36, 0.1875, 4.0, True]
             )
@@ -66,15 +73,16 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
                 auc, key = skill + 0.01 * index + rng.normal(0, 0.002), [*who, method]
                 maps = (signal, signal / 5, scale * signal, _surface()) if linear else (None,) * 4
                 archives[tuple(key)] = Fit(rng.normal(2 * auc * labels), *maps)
-                rows["subjects"].append([*key, auc, auc - 0.03, auc + 0.02, 10, 80.0, 0.02])
+                rows["subjects"].append([*key, auc, auc - 0.03, auc + 0.02, 10, 80.0, 0.02, 1e-4])
                 rows["folds"].append([*key, 1, auc, 216, 24, 0.02, 80])
                 if speller:
                     _add_speller(rows, key, auc)
         _add_statistics(rows, dataset, methods)
     rows["failures"] = list(failures)
-    tables = {name: pd.DataFrame(rows[name], columns=TABLES[name].split()) for name in TABLES}
+    tables = {name: table(name, rows[name]) for name in TABLES}
     tables["accounting"]["dropped_edge"] = 2
     index = {
+        "format_version": 2,
         "pipeline": pipeline_settings(methods),
         "versions": {"p300sda": "0.1.0", "mne": "1.10.0"},
         "datasets": {name: {"simulated": True, "credit": ""} for name in datasets},
@@ -82,11 +90,20 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
     return InventedResults(Path(), index, **tables, archives=archives)
 
 
+def table(name, rows):
+    """Columns that the rows stop short of are empty."""
+    columns = TABLES[name].split()
+    empty = ["" if column in TEXT_COLUMNS else np.nan for column in columns]
+    return pd.DataFrame([[*row, *empty[len(row) :]] for row in rows], columns=columns)
+
+
 def _add_speller(rows, key, auc):
     for k in range(1, 11):
         right, seconds = 1 - (1.3 - auc) ** k, 4 + 2.25 * k
         rates = [seconds, 300 * right**2 / seconds, 60 * right / seconds]
-        rows["speller"].append([*key, k, 100, round(100 * right), right, 12 * k, *rates])
+        rows["speller"].append(
+            [*key, k, 100, round(100 * right), right, 12 * k, *rates, 100 if k > 5 else 30]
+        )
         if k in (2, 3, 5):
             rows["stopping"].append([*key, 1 - 0.1**k, 100, round(100 * right), right, right, 9 * k, *rates])
     rows["letters"] += [[*key, k, "1", "1", "CAT"[k], "CAR"[k], 0.9] for k in range(3)]

@@ -11,13 +11,14 @@ from numpy.testing import assert_allclose
 
 from p300sda.errors import InputError
 from p300sda.report import export_figures, figures, write_phillips
-from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, average, comparable_rows, roc_curve
+from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, average, roc_curve
+from p300sda.report.text.rows import comparable_rows
 from p300sda.study.erp import scalp
 from tests.report.invented import CHANNELS, invent
 
 EVERY_FIGURE = {
     *("auc", "roc", "learning", "speller_accuracy", "speller_bits", "speller_letters", "stopping"),
-    *("erp", "divergence", "kept", "pattern", "scalp", "hypersurface", "criterion"),
+    *("erp", "r2", "divergence", "kept", "pattern", "scalp", "hypersurface", "criterion"),
 }
 
 
@@ -83,7 +84,7 @@ def test_no_label_overlaps_another_or_leaves_its_figure(subjects, channels, meth
 def test_only_what_the_results_hold_is_drawn():
     results = invent({"a/b": {"S": CHANNELS}, "a:b": {"S": ["1", "2"]}}, speller=False, linear=False)
     assert set(figures(results)) == {
-        f"{d}/{f}" for d in ("a/b", "a:b") for f in ("auc", "roc", "erp", "divergence")
+        f"{d}/{f}" for d in ("a/b", "a:b") for f in ("auc", "roc", "erp", "r2", "divergence")
     }
     with pytest.raises(InputError, match="found sda, gsda_stop"):
         figures(results, method="lda")
@@ -97,7 +98,7 @@ def test_export_keeps_data_sets_apart_and_inside_the_folder(tmp_path, format, st
         linear=False,
     )
     paths = export_figures(results, tmp_path, format)
-    assert len(paths) == 8
+    assert len(paths) == 10
     assert set(paths) == set((tmp_path / "figures").iterdir())
     assert all(path.read_bytes().startswith(start) for path in paths)
 
@@ -107,9 +108,10 @@ def test_channels_are_averaged_by_name_among_subjects_of_one_unit():
     results.archives["lab", "C"] = replace(results.archives["lab", "C"], unit="a.u.")
     a, b = (results.recording("lab", name).erp[1] for name in "AB")
     averages = average(results, "lab")
-    assert (averages.subjects, averages.unit, list(averages.erp[1].index)) == (2, "µV", ["Fz", "Pz", "Oz"])
-    assert_allclose(averages.erp[1], [a[0], (a[1] + b[0]) / 2, b[1]])
-    assert_allclose(averages.erp_sem[1].loc["Pz"], np.abs(a[1] - b[0]) / 2, atol=1e-7)
+    mean, error = averages.waves["class"]["Target"]
+    assert (averages.subjects, averages.unit, list(mean.index)) == (2, "µV", ["Fz", "Pz", "Oz"])
+    assert_allclose(mean, [a[0], (a[1] + b[0]) / 2, b[1]])
+    assert_allclose(error.loc["Pz"], np.abs(a[1] - b[0]) / 2, atol=1e-7)
 
 
 def test_roc_matches_scikit_learn_with_ties():

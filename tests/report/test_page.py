@@ -9,6 +9,8 @@ from rich.console import Console
 from p300sda.report import terminal_table, write_report
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
+from p300sda.study import load_results
+from tests.conftest import ROOT
 from tests.report.invented import CHANNELS, invent
 
 FORMULA, MATHS = "=1+<b>x", "$a_b$"
@@ -54,7 +56,7 @@ def test_page_fetches_nothing_and_its_links_resolve(folder):
     assert all(link.startswith("data:") or link[1:] in ids for link in links)
     assert "script" not in page.tags
     assert len(ids) == len(set(ids))
-    assert page.tags.count("svg") == page.tags.count("figure") == 13
+    assert page.tags.count("svg") == page.tags.count("figure") == 14 + 2 * 5
     assert next(text for tag, text in page.texts if tag == "h2") == "Summary"
     assert ("span", "Simulated data") in page.texts
 
@@ -62,8 +64,8 @@ def test_page_fetches_nothing_and_its_links_resolve(folder):
 def test_names_stay_text_in_the_page_and_its_figures(folder):
     page = Page(folder / "report.html")
     assert "b" not in page.tags
-    for tag in ("td", "text"):
-        assert {(tag, FORMULA), (tag, MATHS), (tag, "_x")} <= set(page.texts)
+    assert {("a", FORMULA), ("td", MATHS), ("td", "_x")} <= set(page.texts)
+    assert {("text", FORMULA), ("text", MATHS), ("text", "_x")} <= set(page.texts)
 
 
 def test_names_stay_text_in_markdown_latex_and_the_terminal(awkward, folder):
@@ -120,8 +122,8 @@ def test_a_large_study_stays_small(tmp_path):
     wide = {f"subject-{k}": [f"E{channel}" for channel in range(128)] for k in range(120)}
     results = invent({"wide": wide, "one": {"S": CHANNELS}}, methods=[f"m{k}" for k in range(12)])
     path = write_report(results, tmp_path)
-    assert path.stat().st_size < 2e6
-    assert ("td", "subject-119") in Page(path).texts
+    assert path.stat().st_size < 120 * 40e3
+    assert ("a", "subject-119") in Page(path).texts
 
 
 def test_the_report_loads_no_slow_library_that_it_can_do_without():
@@ -133,11 +135,54 @@ def test_the_report_loads_no_slow_library_that_it_can_do_without():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def everywhere(results):
+    return " ".join(headlines(results, "lab")), " ".join(printed(results).split())
+
+
 def test_the_summary_shows_what_casts_doubt_on_a_result():
     results = invent()
-    results.subjects.loc[1, "auc_low"] = 0.49
-    summary = " ".join(headlines(results, "lab"))
-    assert "For 1 subject it is not clearly above chance" in summary
-    assert "All subjects: channel Fz is flat." in summary
-    assert "All subjects: channel Fz is flat." in printed(results)
+    results.subjects.loc[[0, 3, 5], "p_chance"] = 0.3, 0.05, 0.049  # A's is not the leading method's
+    results.recordings.loc[6, "overruled"] = "copy: two runs are alike"
+    for text in everywhere(results):
+        assert "Not above chance with gsda_stop (p >= 0.05), 1 of 7 subjects: B." in text
+        assert "for G: copy: two runs are alike." in text
+        assert "All subjects: channel Fz is flat." in text
     assert "Simulated data" in printed(results)
+    assert [row[0] for row in tables.subject_table(results, "lab").rows if "†" in "".join(row)] == ["A", "B"]
+
+
+def test_six_subjects_cannot_tell_five_methods_apart():
+    results = invent({"lab": dict.fromkeys("ABCDEF", CHANNELS)}, methods=list("vwxyz"))
+    assert results.summary["best"].any()  # as version 1 has it
+    assert "*" not in printed(results)
+    assert "with 6 subjects, no paired test of 5 methods can reach 5%" in everywhere(results)[1]
+    assert "significantly" not in everywhere(results)[0]
+
+
+def test_a_letter_accuracy_says_what_it_counts():
+    results = invent({"lab": {"A": CHANNELS}}, methods=["m"])
+    results.speller["correct"] = [10, 20, 95, 96, 97, 98, 99, 99, 99, 99]
+    for text in everywhere(results):
+        assert "With 10 sequences m gets 99 of 100 letters right (99.0%)" in text
+        assert re.search(
+            r"With 3 sequences it gets 95 of 100 selections right.*of 30 letters, regrouped", text
+        )
+
+
+def test_a_method_does_not_lead_by_failing_on_the_hard_subjects():
+    results = invent(methods=["worse", "better"], failures=[("lab", "A", "it raised", "worse")])
+    results.subjects.loc[1, "auc"] = 0.1
+    results.subjects.drop(index=0, inplace=True)
+    results.summary[["subjects", "auc"]] = [[6, 0.8], [7, 0.7]]
+    assert re.match("better has .* in the 6 subjects on whom no method failed", everywhere(results)[0])
+    assert "1 failed evaluation lab, A, method worse: it raised" in everywhere(results)[1]
+    assert "worse 6" in everywhere(results)[1]
+
+
+def test_version_1_results_give_a_report_that_claims_no_test_of_chance(tmp_path):
+    results = load_results(ROOT / "tests/fixtures/version_1/results")
+    html = write_report(results, tmp_path).read_text(encoding="utf-8")
+    assert "predate the test of chance" in html and "predate" in printed(results)
+    assert "tested against chance" not in html
+    assert html.count('class="subject"') == 2
+    assert not re.search(r"\bnan\b|None", re.sub('base64,[^"]*', "", html))

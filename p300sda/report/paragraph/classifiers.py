@@ -78,7 +78,7 @@ def _inputs(method: Settings, artefacts: Settings) -> Iterator[tuple[str, str]]:
     if artefacts["reject_sd"]:
         limits.append(f"its median by {artefacts['reject_sd']:g} robust standard deviations")
     if limits:
-        opening = "Training epochs, but no test epochs, were rejected if a channel's peak-to-peak amplitude exceeded"
+        opening = "Training epochs, but no test epochs, were rejected if a channel's range exceeded"
         yield opening, " or ".join(limits)
     if percent := artefacts["winsorise_percent"]:
         yield "Each channel was winsorised, in each tail of the training epochs, at", f"{percent:g}%"

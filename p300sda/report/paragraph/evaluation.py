@@ -69,7 +69,7 @@ def speller_sentences(results: Results, dataset: str, recordings: pd.DataFrame) 
     ]
     if (rows["selections"] > rows["letters"]).any() or rows["letters"].isna().any():
         sentences.append(
-            "At a fixed number of sequences, each disjoint group of a letter's sequences counted as a selection"
+            "At a fixed number of sequences, each disjoint group of a letter's sequences was a selection"
         )
     if settings.get("idle"):
         sentences.append("Nothing was typed where the scores suggested that no item was attended")
