@@ -116,6 +116,7 @@ def shortened(text: str, longest: int = 24) -> str:
 
 def tick_label(value: float, _position: float = 0, decimals: int = 0) -> str:
     """In any unit, with no common factor to find room for."""
-    text = f"{value:g}" if 0.001 <= abs(value) < 1e5 else f"{value:.3g}"
-    text = f"{value:.{decimals}f}" if 0 < decimals < 5 else text
-    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")
+    text = f"{value:.{decimals}f}" if 0 < decimals < 5 else f"{value:.9g}"
+    if abs(value) >= 1e5:
+        text = np.format_float_scientific(value, 8, trim="-")
+    return re.sub(r"\.?e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")

@@ -58,4 +58,6 @@ class Scale:
 
 def _transformed(axis: Axis, values: ArrayLike) -> Floats:
     values = np.asarray(values, float)
-    return np.log10(np.where(values > 0, values, np.nan)) if axis.scale == "log" else values
+    if axis.scale == "log":
+        values = np.log10(np.where(values > 0, values, np.nan))
+    return np.where(np.isfinite(values), values, np.nan)
