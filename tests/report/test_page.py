@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -172,7 +173,7 @@ def test_a_letter_accuracy_says_what_it_counts():
 def test_a_method_does_not_lead_by_failing_on_the_hard_subjects():
     results = invent(methods=["worse", "better"], failures=[("lab", "A", "it raised", "worse")])
     results.subjects.loc[1, "auc"] = 0.1
-    results.subjects.drop(index=0, inplace=True)
+    results = replace(results, subjects=results.subjects.drop(index=0))
     results.summary[["subjects", "auc"]] = [[6, 0.8], [7, 0.7]]
     assert re.match("better has .* in the 6 subjects on whom no method failed", everywhere(results)[0])
     assert "1 failed evaluation lab, A, method worse: it raised" in everywhere(results)[1]
