@@ -10,7 +10,8 @@ from p300sda.report.drawing import gallery, paper
 from p300sda.report.drawing.charts import Plate
 from p300sda.report.drawing.subject_plots import subject_plates
 from p300sda.report.own_files import exported_figures
-from p300sda.report.text.rows import by_subject, datasets, ranked_methods
+from p300sda.report.subjects import read_subjects
+from p300sda.report.text.rows import datasets, ranked_methods
 from p300sda.settings.wording import listed
 from p300sda.study.results import Results
 
@@ -55,15 +56,12 @@ def figures(results: Results, method: str | None = None, subject: str | None = N
 
 def _plates(results: Results, dataset: str, method: str | None, subject: str | None) -> list[Plate]:
     ranked = [name for name in ranked_methods(results, dataset) if method in (None, name)]
+    subjects = read_subjects(results, dataset, subject)
     if subject is None:
-        sections = gallery.plates(results, dataset, method).values() if ranked else []
+        sections = gallery.plates(results, dataset, subjects, method).values() if ranked else []
         return [plate for section in sections for plate in section]
-    fitted = {row.method for row in by_subject(results.subjects, dataset).get(subject, [])}
-    if shown := next((name for name in ranked if name in fitted), None):
-        return subject_plates(
-            results.recording(dataset, subject), results.fit(dataset, subject, shown), shown
-        )
-    return []
+    shown = subjects[0].first_of(ranked) if subjects else None
+    return subject_plates(subjects[0], shown) if shown else []
 
 
 def export_figures(results: Results, folder: Path | str, format: str = "svg") -> list[Path]:

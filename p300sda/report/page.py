@@ -12,6 +12,7 @@ from p300sda.report.drawing import gallery, svg
 from p300sda.report.own_files import exported_figures
 from p300sda.report.paragraph.whole import methods_paragraph
 from p300sda.report.subject_views import subject_views
+from p300sda.report.subjects import read_subjects
 from p300sda.report.text import doubts, letters, markup, tables
 from p300sda.report.text.design_tables import design_tables
 from p300sda.report.text.erp_tables import erp_table
@@ -75,7 +76,8 @@ def write_report(results: Results, folder: Path | str) -> Path:
 
 def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
     leader = ranked_methods(results, dataset)[0]
-    views = list(subject_views(results, dataset))
+    subjects = read_subjects(results, dataset)
+    views = list(subject_views(results, dataset, subjects))
     concerns = [[view.name, "; ".join(view.concerns)] for view in views if view.concerns]
     overruled = list(map(list, doubts.overruled(results, dataset).items()))
     return {
@@ -95,7 +97,7 @@ def _section(results: Results, dataset: str, number: int) -> dict[str, Any]:
         "about": results.index["datasets"][dataset],
         "headlines": headlines(results, dataset),
         "paragraph": methods_paragraph(results, dataset),
-        "plates": gallery.plates(results, dataset),
+        "plates": gallery.plates(results, dataset, subjects),
         "auc": tables.auc_table(results, dataset),
         "comparisons": tables.comparison_table(results, dataset),
         "subjects": tables.subject_table(results, dataset),

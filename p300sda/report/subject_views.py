@@ -1,6 +1,6 @@
 """What the page shows of each subject, and who needs a look."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from p300sda.report.drawing.charts import Plate
 from p300sda.report.drawing.subject_plots import subject_plates
+from p300sda.report.subjects import Analysed
 from p300sda.report.text import doubts, letters
 from p300sda.report.text.erp_tables import subject_erp_table
 from p300sda.report.text.rows import by_subject, of_dataset, ranked_methods
@@ -35,7 +36,7 @@ class SubjectView:
     notes: list[str]
 
 
-def subject_views(results: Results, dataset: str) -> Iterator[SubjectView]:
+def subject_views(results: Results, dataset: str, subjects: Sequence[Analysed]) -> Iterator[SubjectView]:
     """Each shows the leading method, or the next where that one failed."""
     ranked, fits = ranked_methods(results, dataset), of_dataset(results.subjects, dataset)
     spelled, measured, notes = (
@@ -44,18 +45,17 @@ def subject_views(results: Results, dataset: str) -> Iterator[SubjectView]:
     totals, overruled = flash_totals(results, dataset), doubts.overruled(results, dataset)
     dropped = 1 - totals["used"] / totals["found"]
     floors = {method: _outlier_floor(aucs.to_numpy()) for method, aucs in fits.groupby("method")["auc"]}
-    for subject, rows in by_subject(results.subjects, dataset).items():
-        row = min(rows, key=lambda each: ranked.index(each.method))
-        recording = results.recording(dataset, subject)
+    for analysed in subjects:
+        subject, row = analysed.name, analysed.rows[analysed.first_of(ranked) or ""]
         typed = [letters.Spelled.of(each) for each in spelled.get(subject, []) if each.method == row.method]
         right, known = letters.tally(typed)
-        failed = [method for method in results.methods if method not in {each.method for each in rows}]
+        failed = [method for method in results.methods if method not in analysed.fits]
         concerns = {
             "not above chance": doubts.at_chance(row),
             "AUC far below the others'": row.auc < floors[row.method],
             f"{right} of {known} letters right": right < WORRYING_ACCURACY * known,
             f"{dropped[subject]:.0%} of flashes dropped": dropped[subject] > WORRYING_SHARE,
-            **_signal_concerns(recording.erps),
+            **_signal_concerns(analysed.recording.erps),
             "an audit finding is overruled": subject in overruled,
             f"{listed(failed, 5)} failed": bool(failed),
         }
@@ -63,7 +63,7 @@ def subject_views(results: Results, dataset: str) -> Iterator[SubjectView]:
             name=subject,
             headline=_auc(row) + f", {right} of {known} letters" * bool(known),
             concerns=[words for words, holds in concerns.items() if holds],
-            plates=subject_plates(recording, results.fit(dataset, subject, row.method), row.method),
+            plates=subject_plates(analysed, row.method),
             letters=typed,
             measures=subject_erp_table(measured.get(subject, [])),
             notes=[each.note for each in notes.get(subject, [])],

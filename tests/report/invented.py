@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from p300sda.study.batch.columns import TABLES, TEXT_COLUMNS
 
+from p300sda.study.batch.columns import TABLES, TEXT_COLUMNS
 from p300sda.study.erp.waves import ALL, Erps, Quality, Waves
 from p300sda.study.pipeline import Pipeline
 from p300sda.study.results import Fit, Overview, Results

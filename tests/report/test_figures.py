@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from p300sda.errors import InputError
 from p300sda.report import export_figures, figures, write_phillips
 from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, average, roc_curve
+from p300sda.report.subjects import read_subjects
 from p300sda.report.text.rows import comparable_rows
 from p300sda.study.erp import scalp
 from tests.report.invented import CHANNELS, invent
@@ -107,7 +108,7 @@ def test_channels_are_averaged_by_name_among_subjects_of_one_unit():
     results = invent({"lab": {"A": ["Fz", "Pz"], "B": ["PZ", "Oz"], "C": ["Pz"]}})
     results.archives["lab", "C"] = replace(results.archives["lab", "C"], unit="a.u.")
     a, b = (results.recording("lab", name).erp[1] for name in "AB")
-    averages = average(results, "lab")
+    averages = average(read_subjects(results, "lab"))
     mean, error = averages.waves["class"]["Target"]
     assert (averages.subjects, averages.unit, list(mean.index)) == (2, "µV", ["Fz", "Pz", "Oz"])
     assert_allclose(mean, [a[0], (a[1] + b[0]) / 2, b[1]])

@@ -7,12 +7,13 @@ from numpy.testing import assert_allclose
 from p300sda.errors import InputError
 from p300sda.report import figures
 from p300sda.report.subject_views import subject_views
+from p300sda.report.subjects import read_subjects
 from p300sda.report.text.erp_tables import erp_table
 from tests.report.invented import CHANNELS, invent
 
 
 def views(results):
-    return {view.name: view for view in subject_views(results, "lab")}
+    return {view.name: view for view in subject_views(results, "lab", read_subjects(results, "lab"))}
 
 
 def test_each_trouble_leads_to_its_subject_and_to_nobody_else():

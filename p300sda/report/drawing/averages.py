@@ -1,6 +1,7 @@
-"""What the figures show of a data set, averaged over its subjects in one pass through their files."""
+"""What the figures show of a data set, averaged over its subjects."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,9 @@ import pandas as pd
 
 from p300sda.arrays import Booleans, Floats
 from p300sda.recordings.names import channel_key
-from p300sda.report.text.rows import by_subject
+from p300sda.report.subjects import Analysed
 from p300sda.report.text.words import unit_symbol
 from p300sda.study.erp.waves import ALL, Erps
-from p300sda.study.results import Fit, Overview, Results
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 61) ** 2  # densest where a good curve bends
 Key = tuple[str, str]  # a kind of map, and whose it is
@@ -35,23 +35,22 @@ class Averages:
     roc: dict[str, Floats]  # at FALSE_POSITIVE_RATES
 
 
-def average(results: Results, dataset: str) -> Averages:
+def average(analysed: Sequence[Analysed]) -> Averages:
     # By the recording's times and unit. A method with preprocessing of its own has other times.
     alike: dict[tuple, dict[Key, list[pd.DataFrame]]] = defaultdict(lambda: defaultdict(list))
     positions: dict[str, tuple[float, float, float]] = {}
     rocs, spellings = defaultdict(list), dict[str, str]()
-    for subject, rows in by_subject(results.subjects, dataset).items():
-        recording = results.recording(dataset, subject)
+    for subject in analysed:
+        recording = subject.recording
         positions |= recording.positions
-        own = {("divergence", ""): recording.divergence} | _erp_maps(recording.erps, rows[0].group)
-        found = [(own, map_axes(recording))]
-        for method in (row.method for row in rows):
-            fit = results.fit(dataset, subject, method)
+        own = {("divergence", ""): recording.divergence} | _erp_maps(recording.erps, subject.group)
+        found = [(own, subject.axes())]
+        for method, fit in subject.fits.items():
             tested = (recording.labels >= 0) & np.isfinite(fit.scores)
             rocs[method].append(roc_curve(fit.scores[tested], recording.labels[tested] == 1))
             if fit.kept is not None and fit.pattern is not None:
                 own = {("kept", method): fit.kept, ("pattern", method): fit.pattern}
-                found.append((own, map_axes(recording, fit)))
+                found.append((own, subject.axes(method)))
         maps = alike[tuple(recording.times_s.round(6)), recording.unit]
         for own, (channels, times_s) in found:
             channels = pd.Index([spellings.setdefault(channel_key(name), name) for name in channels])
@@ -81,14 +80,8 @@ def average(results: Results, dataset: str) -> Averages:
         divergence=means("divergence")[""],
         kept=means("kept"),
         pattern=means("pattern"),
-        roc={method: np.mean(rocs[method], axis=0) for method in results.methods if method in rocs},
+        roc={method: np.mean(curves, axis=0) for method, curves in rocs.items()},
     )
-
-
-def map_axes(recording: Overview, fit: Fit | None = None) -> tuple[pd.Index, pd.Index]:
-    """The channels and seconds of a fit's maps, or else of the recording's."""
-    channels, times_s = fit and fit.channels, fit and fit.times_s
-    return pd.Index(channels or recording.channels), pd.Index(np.round(times_s or recording.times_s, 6))
 
 
 def _erp_maps(erps: Erps, group: str) -> dict[Key, Floats]:

@@ -1,12 +1,13 @@
 """Which figures a data set gets, with their captions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from p300sda.report.drawing import plots
 from p300sda.report.drawing.averages import Averages, average
-from p300sda.report.drawing.charts import MOST_NAMED_ROWS, Map, Plate
+from p300sda.report.drawing.charts import MOST_NAMED_ROWS, Chart, Map, Plate
+from p300sda.report.subjects import Analysed
 from p300sda.report.text.rows import comparable_rows, of_dataset, of_method, ranked_methods
 from p300sda.report.text.words import count
 from p300sda.study.erp.scalp import flat_positions
@@ -20,9 +21,11 @@ _SPELLER_CURVES = {
 }
 
 
-def plates(results: Results, dataset: str, method: str | None = None) -> dict[str, list[Plate]]:
+def plates(
+    results: Results, dataset: str, subjects: Sequence[Analysed], method: str | None = None
+) -> dict[str, list[Plate]]:
     """By section of the report."""
-    averages = average(results, dataset)
+    averages = average(subjects)
     ranked = [method] if method else ranked_methods(results, dataset)
     return {
         "performance": list(_performance(results, dataset, averages, ranked[0])),
@@ -30,7 +33,7 @@ def plates(results: Results, dataset: str, method: str | None = None) -> dict[st
         "design": list(_design(results, dataset, ranked[0])),
         "speller": list(_speller(results, dataset, ranked[0])),
         "signals": list(_signals(averages, ranked)),
-        "regularization": list(_regularization(results, dataset, ranked)),
+        "regularization": list(_regularization(subjects, ranked)),
     }
 
 
@@ -44,7 +47,7 @@ def _performance(results: Results, dataset: str, averages: Averages, leader: str
     caption = f"Ranked by {leader}. " * (subjects > 1) + f"Lines are 95% intervals{whose}. Chance is 0.5."
     yield Plate("auc", "AUC of each subject", caption, plots.auc_by_subject(rows, results.methods, leader))
     caption = f"Single flashes, from out-of-fold scores with the folds pooled. {_mean_over(subjects)}"
-    yield Plate("roc", "ROC curves", caption, plots.roc_curves(averages.roc))
+    yield Plate("roc", "ROC curves", caption, plots.roc_curves(averages.roc, results.methods))
     if len(rows := of_dataset(results.learning, dataset)):
         rows = comparable_rows(rows, "flashes")
         who = _mean_over(rows["subject"].nunique())
@@ -113,7 +116,7 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
     for kind in ("condition", "group"):
         if averages.waves[kind]:
             sizes = ", ".join(f"{name} {averages.sizes[kind, name]}" for name in averages.waves[kind])
-            chart = plots.erps(averages, kind)
+            chart: Chart = plots.erps(averages, kind)
             yield Plate(
                 f"erp_{kind}s", f"The response in each {kind}", f"{caption} Subjects: {sizes}.", chart
             )
@@ -146,15 +149,16 @@ def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:
         yield Plate("scalp", "The pattern on the scalp", caption, plots.scalp_maps(pattern, places, label))
 
 
-def _regularization(results: Results, dataset: str, ranked: list[str]) -> Iterator[Plate]:
-    rows = of_dataset(results.subjects, dataset)
+def _regularization(subjects: Sequence[Analysed], ranked: list[str]) -> Iterator[Plate]:
     for method in ranked:
-        by_auc = rows[rows["method"] == method].sort_values("auc")["subject"]
-        subject = by_auc.iloc[len(by_auc) // 2]
-        if (visited := results.fit(dataset, subject, method).surface) is None:
+        by_auc = sorted(
+            (each for each in subjects if method in each.fits), key=lambda each: each.rows[method].auc
+        )
+        subject = by_auc[len(by_auc) // 2]
+        if (visited := subject.fits[method].surface) is None:
             continue
         caption = "The fit against each penalty, with a line along the path of each lambda2. "
-        caption += f"First fold of subject {subject}{', whose AUC is the median' * (len(by_auc) > 1)}."
+        caption += f"First fold of subject {subject.name}{', whose AUC is the median' * (len(by_auc) > 1)}."
         yield Plate("hypersurface", f"L-hypersurface of {method}", caption, plots.hypersurface(visited))
         if np.isfinite([visited[name][visited["chosen"]] for name in ("df", "criterion")]).all():
             caption = f'What the rule "{visited["rule"]}" scored along the same paths.'

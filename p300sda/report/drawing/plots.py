@@ -60,10 +60,11 @@ def chosen_channels(rows: pd.DataFrame, methods: Sequence[str]) -> Lines:
     return Lines({"": series}, Axis("Folds (%)", (-3, 103)), y_axis, max(1.3, 0.16 * len(shares)))
 
 
-def roc_curves(curves: dict[str, Floats]) -> Lines:
+def roc_curves(curves: dict[str, Floats], methods: Sequence[str]) -> Lines:
     series = [
-        Series(np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, rates], method, **look(index, marker=""))
-        for index, (method, rates) in enumerate(curves.items())
+        Series(np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, curves[method]], method, **look(index, marker=""))
+        for index, method in enumerate(methods)
+        if method in curves
     ]
     x, y = Axis("False positive rate", (-0.01, 1)), Axis("True positive rate", (0, 1.01))
     return Lines({"": [*series, Series([0, 1], [0, 1], colour=charts.GREY, weight=0.4)]}, x, y, 3.3)

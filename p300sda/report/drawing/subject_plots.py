@@ -6,13 +6,13 @@ import pandas as pd
 from p300sda.arrays import Booleans, Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.report.drawing import charts, plots
-from p300sda.report.drawing.averages import map_axes
 from p300sda.report.drawing.charts import Axis, Lines, Plate, Series
+from p300sda.report.subjects import Analysed
 from p300sda.report.text.words import unit_symbol
 from p300sda.study.erp.blocks import even_blocks
 from p300sda.study.erp.quality import poor_channels
 from p300sda.study.erp.waves import ALL, Erps, Quality
-from p300sda.study.results import Fit, Overview
+from p300sda.study.results import Overview
 
 ERP_CHANNELS = 3
 MOST_PARTS = 12
@@ -32,7 +32,8 @@ CAPTIONS = {
 }
 
 
-def subject_plates(recording: Overview, fit: Fit, method: str) -> list[Plate]:
+def subject_plates(subject: Analysed, method: str) -> list[Plate]:
+    recording, fit = subject.recording, subject.fits[method]
     erps, unit = recording.erps, unit_symbol(recording.unit)
     waves, channels = erps.waves[ALL], pd.Index(erps.channels)
     strongest = np.sort(np.argsort(-np.abs(waves.r2).max(axis=1), kind="stable")[:ERP_CHANNELS])
@@ -48,7 +49,7 @@ def subject_plates(recording: Overview, fit: Fit, method: str) -> list[Plate]:
     drawn["session"] = f"AUC of {method} through the session", _session(recording, fit.scores)
     drawn["r2"] = "Signed r²", plots.signed_map(pd.DataFrame(waves.r2, channels, erps.times_s), "Signed r²")
     if fit.pattern is not None:
-        pattern = pd.DataFrame(fit.pattern, *map_axes(recording, fit))
+        pattern = pd.DataFrame(fit.pattern, *subject.axes(method))
         drawn["pattern"] = f"Pattern of {method}", plots.signed_map(pattern, f"Pattern ({unit})")
     if erps.quality:
         drawn["quality"] = "Channel quality", _channel_quality(erps, erps.quality)

@@ -21,7 +21,8 @@ WIDTH = 440
 INCH = 90
 LETTER = 6.6  # a generous mean width of a character
 ROW = 16  # a line of text
-COLOUR_BAR = 76
+COLOUR_BAR = 82
+GAP = 22  # to the right of a panel
 HEAD_PIXELS = 40
 SHADES = 65  # odd, so that zero has one of its own
 
@@ -58,7 +59,7 @@ def _lines(parts: list[str], chart: Lines) -> float:
     for index, (title, panel) in enumerate(chart.panels.items()):
         row, column = divmod(index, chart.columns)
         start, upper = left + column * across, top + row * (down + 8)
-        box = (start, start + across - 16, upper + down, upper + ROW * bool(title))
+        box = (start, start + across - GAP, upper + down, upper + ROW * bool(title))
         x = Scale.fitting(chart.x, [series.x for series in (every if chart.share_x else panel)])
         x_ticks = x.ticks(int(across / 45) + 1)
         if title:
@@ -77,7 +78,7 @@ def _lines(parts: list[str], chart: Lines) -> float:
         for series in panel:
             band = [y.place(edge, *box[2:]) for edge in series.band or ()]
             parts += _marks(series, x.place(series.x, *box[:2]), y.place(series.y, *box[2:]), band)
-    return _axis_labels(parts, (left, WIDTH - 16, top + rows * (down + 8) - 8, top), chart.x, chart.y)
+    return _axis_labels(parts, (left, WIDTH - GAP, top + rows * (down + 8) - 8, top), chart.x, chart.y)
 
 
 def _marks(series: Series, xs: Floats, ys: Floats, band: list[Floats]) -> Iterator[str]:
