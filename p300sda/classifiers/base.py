@@ -42,9 +42,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self
         """
         picked = self._pick_for_fit(X)
-        trials, y = validate_data(self, picked.trials, y, allow_nd=True, dtype=np.float64)
-        check_classification_targets(y)
-        return self.fit_on(TrainingSet.of(trials, y), picked.channels, picked.times_s)
+        trials, labels = validate_data(
+            self, picked.trials, y, allow_nd=True, dtype=np.float64, ensure_all_finite=False
+        )
+        if labels.dtype.kind not in "biu":
+            check_classification_targets(labels)
+        return self.fit_on(TrainingSet.of(trials, labels), picked.channels, picked.times_s)
 
     def _pick_for_fit(self, X: ArrayLike) -> Picked:
         return pick(X, None, None, "the fit")

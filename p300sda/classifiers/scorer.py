@@ -43,7 +43,8 @@ def transform(spatial: NDArray[np.floating], trials: Floats, temporal: NDArray[n
 
 def power(trials: Floats) -> Floats:
     """Each trial's sum of squares."""
-    return np.einsum("nct,nct->n", trials, trials)
+    rows = trials.reshape(len(trials), -1)
+    return np.vecdot(rows, rows)
 
 
 def trial_weight(relative_power: Floats) -> Floats:

@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 # Where held-out trials carry nearly all of a feature's variance, subtracting them would leave only rounding.
 _LEAST_SHARE = 1e-3
 _NARROW = 1024  # features: up to here, a matrix of features x features is always cheap
-_VALUES_IN_CACHE = 32_768
+_VALUES_IN_CACHE = 65_536
 
 
 class _Cache(dict[Hashable, Any]):
@@ -51,6 +51,14 @@ def once(
     return cached
 
 
+def read_only_rows(X: ArrayLike) -> Floats:
+    """A (trials, features) view, so that the caller's trials are safe and the kernels have one signature."""
+    trials = np.ascontiguousarray(X, dtype=np.float64)
+    rows = trials.reshape(len(trials), -1)
+    rows.flags.writeable = False
+    return rows
+
+
 def blocks_of(trials: int, features: int) -> Iterator[slice]:
     """Stretches of trials that fit the processor's cache: several steps on each cost little more than one."""
     step = max(_VALUES_IN_CACHE // features, 1)
@@ -76,13 +84,14 @@ class TrainingSet:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike) -> TrainingSet:
-        """From finite trials, (trials, features) or (trials, channels, times), and their labels."""
-        trials = np.ascontiguousarray(X, dtype=np.float64).view()
-        trials.flags.writeable = False  # the caller's trials are safe, and the kernels have one signature
+        """From trials, (trials, features) or (trials, channels, times), and their labels."""
+        trials = read_only_rows(X)
         if not 1e-280 < np.vdot(trials, trials) < 1e280 and trials.any():
+            if not np.isfinite(trials).all():
+                raise InputError("the trials hold NaN or infinite values")
             raise InputError("the trials' values are too large or too small to square; rescale them")
         classes, labels = np.unique(y, return_inverse=True)
-        return cls(trials.reshape(len(trials), -1), labels, np.arange(len(trials)), classes, trials.shape[1:])
+        return cls(trials, labels, np.arange(len(trials)), classes, np.shape(X)[1:])
 
     @classmethod
     def joined(cls, subjects: Sequence[TrainingSet]) -> TrainingSet:

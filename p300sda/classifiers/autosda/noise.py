@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.classifiers.autosda.pooling import pooled_moments
 from p300sda.classifiers.autosda.remaining import Dense, MatrixFree, congruent
-from p300sda.classifiers.autosda.whitening import Whitening, whiten, whiteners_of
-from p300sda.classifiers.training import TrainingSet
+from p300sda.classifiers.autosda.whitening import Whitening, whiten, whiten_roughly
+from p300sda.classifiers.training import TrainingSet, blocks_of
 
-# Where the whiteners come from the whole covariance, the first whitening only has to weigh the trials.
-_ROUGH_TRIALS = 300
+_ROUNDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,29 +46,54 @@ class Noise:
 def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     """For trials read as `shape` = (channels, times)."""
     if training.all_subjects is not None and not training.wide:
-        moments = pooled_moments(training, shape)
-        means = moments.class_means.reshape(2, *shape)
-        return _from_covariance(moments.within_covariance, means, moments.class_weights, training.n)
-
+        return _pooled_noise(training, shape)
     n, labels, trials = training.n, training.labels, training.all_trials.reshape(-1, *shape)
-    whitening, white, weights = whiten(trials, training.rows, None if training.wide else _ROUGH_TRIALS)
-    spatial, temporal = whitening.spatial.backward, whitening.temporal.backward
-    members, residuals = (labels == [[0], [1]]) * weights, white.reshape(n, -1)
+    weighing, white, weights = (whiten if training.wide else whiten_roughly)(trials, training.rows)
+    members, flat = (labels == [[0], [1]]) * weights, white.reshape(n, -1)
     class_weights = members.sum(axis=1)
-    white_means = (members / class_weights[:, None]).astype(np.float32) @ residuals
-    means = whitening.centre + spatial @ white_means.reshape(2, *shape) @ temporal.T
-    residuals -= white_means[0]
-    residuals[labels == 1] -= white_means[1] - white_means[0]
-    residuals *= np.sqrt(weights / n).astype(np.float32)[:, None]
+    white_means = (members / class_weights[:, None]).astype(np.float32) @ flat
+    spatial, temporal = weighing.spatial.backward, weighing.temporal.backward
+    means = weighing.centre + spatial @ white_means.reshape(2, *shape) @ temporal.T
+    for block in blocks_of(*flat.shape):
+        flat[block] -= white_means[labels[block]]
+        flat[block] *= np.sqrt(weights[block, None] / n, dtype=np.float32)
     if training.wide:
-        return Noise(whitening, whitening, MatrixFree(white, whitening), class_weights, means)
-    noise = _from_covariance(congruent(spatial, residuals.T @ residuals, temporal), means, class_weights, n)
-    return replace(noise, weighing=whitening)
+        return Noise(weighing, weighing, MatrixFree(white, weighing), class_weights, means)
+    whitening, within = _rewhitened(weighing, flat.T @ flat, n)
+    within = np.add(within, within.T, dtype=np.float64) / 2  # single precision leaves it not quite symmetric
+    return Noise(whitening, weighing, Dense(within, n, whitening), class_weights, means)
 
 
-def _from_covariance(within: Floats, means: Floats, class_weights: Floats, n: int) -> Noise:
-    spatial, temporal = whiteners_of(within, means.shape[1:], n)
-    centre = means[0] + (means[1] - means[0]) * class_weights[1] / class_weights.sum()
-    whitening = Whitening(spatial, temporal, centre, max(spatial.rank * temporal.rank, 1))
-    remaining = Dense(congruent(spatial.forward, within, temporal.forward), n, whitening)
-    return Noise(whitening, whitening, remaining, class_weights, means)
+def _pooled_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
+    """From the subjects' summed moments alone, so that its cost does not grow with their number."""
+    moments, n = pooled_moments(training, shape), training.n
+    within, means = moments.within_covariance, moments.class_means.reshape(2, *shape)
+    centre = np.average(means, axis=0, weights=moments.class_weights)
+    whitening = Whitening.of(np.eye(shape[0]), np.eye(shape[1]), centre, n)
+    within = congruent(whitening.spatial.forward, within, whitening.temporal.forward)
+    for _ in range(_ROUNDS):
+        whitening, within = _rewhitened(whitening, within, n)
+    return Noise(whitening, whitening, Dense(within, n, whitening), moments.class_weights, means)
+
+
+def _rewhitened(old: Whitening, covariance: Floats, n: int) -> tuple[Whitening, Floats]:
+    """From the covariance after one whitening, a better whitening and the covariance after that."""
+    channels, times = old.centre.shape
+    pairs = covariance.reshape(channels, times, channels, times).swapaxes(1, 2).reshape(channels**2, -1)
+    along = np.eye(times)
+    for _ in range(_ROUNDS):
+        across = _factor(pairs, along)
+        along = _factor(pairs.T, across)
+    new = old.refined(across, along, old.centre, n)
+    spatial, temporal = (
+        new.spatial.forward @ old.spatial.backward,
+        new.temporal.forward @ old.temporal.backward,
+    )
+    return new, congruent(spatial.astype(covariance.dtype), covariance, temporal.astype(covariance.dtype))
+
+
+def _factor(pairs: Floats, other: Floats) -> Floats:
+    """The likeliest factor of a separable covariance, given the other. The ridge is for empty directions."""
+    precision = np.linalg.inv(other + (1e-6 * np.trace(other) or 1.0) / len(other) * np.eye(len(other)))
+    weights = (precision / np.vdot(precision, other).clip(1)).astype(pairs.dtype)
+    return (pairs @ weights.ravel()).reshape(isqrt(len(pairs)), -1).astype(np.float64)

@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
-from p300sda.classifiers.autosda.whitening import whiten
+from p300sda.classifiers.autosda.whitening import whiten_roughly
 from p300sda.classifiers.training import TrainingSet, once
 
 
@@ -64,7 +64,7 @@ def pooled_moments(training: TrainingSet, shape: tuple[int, int]) -> Moments:
 
 
 def _subject_moments(training: TrainingSet, rows: Integers, shape: tuple[int, int]) -> Moments:
-    weights = whiten(training.all_trials.reshape(-1, *shape), rows)[2]
+    weights = whiten_roughly(training.all_trials.reshape(-1, *shape), rows)[2]
     trials, n, roots = training.all_trials[rows], len(rows), np.sqrt(weights)
     mean = trials[0] + weights @ (trials - trials[0]) / n  # exact for a flat feature
     trials -= mean

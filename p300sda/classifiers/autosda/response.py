@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.ndimage import correlate
+from numpy.lib.stride_tricks import as_strided
 
 from p300sda.arrays import Floats
 from p300sda.classifiers.covariance import bell
 
 _ROUNDS = 8
 _SHIFT_WIDTH = 2  # samples over which the response's power is smoothed
+_SHIFT_SHARES = bell(np.arange(-3 * _SHIFT_WIDTH, 3 * _SHIFT_WIDTH + 1), _SHIFT_WIDTH)
 _LAG_WIDTH = 8  # samples over which its values may be correlated
 _CHANNELS_AT_HALF_SHRINKAGE = 20  # the more channels, the less their covariance can be learnt
 _OWN_SUBJECTS = 2  # beside other subjects' covariances, this subject's own counts as so many
@@ -40,7 +41,7 @@ class Covariance:
     @classmethod
     def of(cls, matrix: Floats) -> Covariance:
         values, vectors = np.linalg.eigh(matrix)
-        return cls(matrix, values.clip(1e-9), vectors)
+        return cls(matrix, np.maximum(values, 1e-9), vectors)
 
 
 def estimate_response(
@@ -64,7 +65,7 @@ def estimate_response(
 
 def _posterior(observed: Floats, rows: Covariance, columns: Covariance) -> tuple[Floats, Floats]:
     """The mean and variance, in the eigenbases, under noise of variance 1."""
-    prior = np.outer(rows.values, columns.values)
+    prior = rows.values[:, None] * columns.values
     kept = prior / (prior + 1)
     return kept * (rows.vectors.T @ observed @ columns.vectors), kept
 
@@ -90,8 +91,11 @@ def _second_moment(observed: Floats, rows: Covariance, columns: Covariance) -> F
 
 def _smoothed(temporal: Floats) -> Floats:
     """Blur in time, by averaging shifted copies, and in frequency, by a taper. Both keep it a covariance."""
-    shares = bell(np.arange(-3 * _SHIFT_WIDTH, 3 * _SHIFT_WIDTH + 1), _SHIFT_WIDTH)
-    return correlate(temporal, np.diag(shares), mode="constant") * _taper(len(temporal))
+    size, reach = len(temporal), len(_SHIFT_SHARES) // 2
+    padded = np.zeros((size + 2 * reach, size + 2 * reach))
+    padded[reach:-reach, reach:-reach] = temporal
+    shifted = as_strided(padded, (len(_SHIFT_SHARES), size, size), (sum(padded.strides), *padded.strides))
+    return np.einsum("stu,s->tu", shifted, _SHIFT_SHARES) * _taper(size)
 
 
 @lru_cache(maxsize=1)
@@ -131,4 +135,4 @@ def _informed(
 
 
 def unit_mean(covariance: Floats) -> Floats:
-    return covariance / (covariance.diagonal().mean() or 1.0)
+    return covariance / (covariance.trace() / len(covariance) or 1.0)

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p300sda.arrays import Floats, Integers
-from p300sda.classifiers.scorer import power, transform, trial_weight
-from p300sda.classifiers.training import blocks_of
+from p300sda.classifiers.scorer import power, trial_weight
+from p300sda.classifiers.training import blocks_of, read_only_rows
 
-_ROUNDS = 3
+_SAMPLE = 300  # trials for the first guess, unless their shape needs more
 _OBSERVATIONS_PER_DIMENSION = 50
 _NULL = 1e-11  # of the largest eigenvalue of a correlation matrix
 _FLAT = 1e-22  # of the largest variance
-_WILDEST = 1e9  # standard deviations: the power of such a trial still fits in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +41,6 @@ class Whitener:
         root = (vectors * roots) @ vectors.T
         return cls((vectors / roots) @ vectors.T * scale, deviation[:, None] * root, root, scale, len(roots))
 
-    @classmethod
-    def identity(cls, size: int) -> Whitener:
-        return cls(np.eye(size), np.eye(size), np.eye(size), np.ones(size), size)
-
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
@@ -56,93 +51,108 @@ class Whitening:
     centre: Floats  # (channels, times)
     median_power: float  # of the whitened trials
 
+    @classmethod
+    def of(cls, spatial: Floats, temporal: Floats, centre: Floats, n: int) -> Whitening:
+        """From the two factors of the covariance of `n` trials."""
+        channels, times = centre.shape
+        axes = Whitener.of(spatial, n * times), Whitener.of(temporal, n * channels)
+        return cls(*axes, centre, max(axes[0].rank * axes[1].rank, 1))
+
     def __call__(self, trials: Floats, rows: Integers | None = None) -> Floats:
         """The whitened `trials[rows]`, in single precision: it is ample once offsets and units are gone."""
+        from p300sda.classifiers.passes import standardise  # numba is slow to import
+
         rows = np.arange(len(trials)) if rows is None else rows
         scale = np.outer(self.spatial.scale, self.temporal.scale)
         spatial, temporal = (
             (axis.forward / np.where(axis.scale > 0, axis.scale, 1)).astype(np.float32)
             for axis in (self.spatial, self.temporal)
         )
+        flat, centre, temporal = (
+            read_only_rows(trials),
+            self.centre.flatten(),
+            np.ascontiguousarray(temporal.T),
+        )
         white: NDArray[Any] = np.empty((len(rows), *scale.shape), np.float32)
         for block in blocks_of(len(rows), scale.size):
-            standard = trials[rows[block]].astype(np.float64, copy=False)
-            standard -= self.centre
-            standard *= scale
-            white[block] = transform(spatial, standard.clip(-_WILDEST, _WILDEST, white[block]), temporal)
+            part = white[block]
+            standardise(flat, rows[block], centre, scale.ravel(), part.reshape(len(part), -1))
+            np.matmul(spatial, (part.reshape(-1, len(temporal)) @ temporal).reshape(part.shape), out=part)
         return white
 
+    def refined(self, across: Floats, along: Floats, centre: Floats, n: int) -> Whitening:
+        """From the two factors of the covariance that `n` of our white trials still have."""
+        spatial, temporal = self.spatial.backward, self.temporal.backward
+        return Whitening.of(spatial @ across @ spatial.T, temporal @ along @ temporal.T, centre, n)
 
-def whiten(
-    trials: Floats, rows: Integers | None = None, sample: int | None = None
-) -> tuple[Whitening, Floats, Floats]:
+
+def whiten(trials: Floats, rows: Integers | None = None) -> tuple[Whitening, Floats, Floats]:
     """From (trials, channels, times), or its `rows`: the whitening, the white trials and their weights.
 
-    The weights have mean 1. A trial's is its precision, so an artefact's is near 0. With `sample`,
-    the whitening is quicker and rougher: it comes from so many trials, or as many more as their shape needs.
+    The weights have mean 1. A trial's is its precision, so an artefact's is near 0.
     """
     rows = np.arange(len(trials)) if rows is None else rows
-    whitening = _alternate(trials[rows if sample is None else _sample(trials, rows, sample)], len(rows))
-    white = whitening(trials, rows)
-    median_power, weights = _weigh(white)
-    return replace(whitening, median_power=median_power), white, weights
+    return _weighed(_refined(*whiten_roughly(trials, rows)), trials, rows)
 
 
-def whiteners_of(covariance: Floats, shape: tuple[int, int], n: int) -> tuple[Whitener, Whitener]:
-    """The spatial and temporal whiteners for the (features, features) covariance of `n` trials."""
-    channels, times = shape
-    pairs = covariance.reshape(*shape, *shape).transpose(0, 2, 1, 3).reshape(channels**2, times**2)
-
-    def fitted(pairs: Floats, other: Whitener, size: int) -> Whitener:
-        rank = max(other.rank, 1)
-        mean = pairs @ (other.forward.T @ other.forward).ravel() / rank
-        return Whitener.of(mean.reshape(size, size), n * rank)
-
-    temporal = Whitener.identity(times)
-    for _ in range(_ROUNDS):
-        spatial = fitted(pairs, temporal, channels)
-        temporal = fitted(pairs.T, spatial, times)
-    return spatial, temporal
+def whiten_roughly(trials: Floats, rows: Integers) -> tuple[Whitening, Floats, Floats]:
+    """As `whiten`, but from a sample of the trials. That is enough to weigh them, in half of the time."""
+    sample = _sample(trials, rows)
+    guess = _weighed(_first_guess(trials[sample], len(rows)), trials, sample)
+    return _weighed(_refined(*guess, len(rows)), trials, rows)
 
 
-def _sample(trials: Floats, rows: Integers, count: int) -> Integers:
-    """Enough of the rows for both whiteners. They are picked by their values, so their order is no matter."""
+def _sample(trials: Floats, rows: Integers) -> Integers:
+    """Enough rows for both whiteners, evenly spread by their values, so that their order is no matter."""
     shape = trials.shape[1:]
-    count = max(count, _OBSERVATIONS_PER_DIMENSION * max(shape) // min(shape))
-    if len(rows) <= count:
-        return rows
+    count = min(max(_SAMPLE, _OBSERVATIONS_PER_DIMENSION * max(shape) // min(shape)), len(rows))
     order = np.argsort(trials[rows, 0] @ np.sin(np.arange(1, shape[1] + 1)), kind="stable")
     return rows[order[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]]
 
 
-def _alternate(trials: Floats, total: int) -> Whitening:
-    """Estimate in turn the spatial covariance, the temporal covariance and the weights of a sample."""
-    n, channels, times = trials.shape
-
-    def fitted(columns: Floats, other: Whitener) -> Whitener:
-        rank = max(other.rank, 1)
-        return Whitener.of(columns.T @ columns / (n * rank), total * rank)
-
-    weights, temporal = np.ones(n), Whitener.identity(times)
-    centre = trials[0].astype(np.float64)  # subtracted first, so that a flat feature is centred exactly
-    centred = np.ascontiguousarray((trials - centre).transpose(1, 0, 2))  # either axis is then one product
-    for _ in range(_ROUNDS):
-        shift = weights @ centred / n
-        centre += shift
-        centred -= shift[:, None]
-        weighted = centred * np.sqrt(weights)[:, None]
-        half = weighted.reshape(-1, times) @ temporal.forward.T
-        spatial = fitted(half.reshape(channels, -1).T, temporal)
-        half = (spatial.forward @ weighted.reshape(channels, -1)).reshape(-1, times)
-        temporal = fitted(half, spatial)
-        white = (half @ temporal.forward.T).reshape(centred.shape).transpose(1, 0, 2)
-        median_power, weights = _weigh(white, weights)
-    return Whitening(spatial, temporal, centre, median_power)
+def _first_guess(sample: Floats, n: int) -> Whitening:
+    """In double precision, which tells a direction with no variance from one with very little."""
+    typical = sample[len(sample) // 2].astype(
+        np.float64
+    )  # subtracted first: a flat feature is centred exactly
+    centred = sample - typical
+    powers = np.einsum("nct,nct->nc", centred, centred)
+    usual = np.median(powers, axis=0)
+    usual = np.where(usual > 0, usual, powers.mean(axis=0))
+    usual[usual <= _FLAT * usual.max()] = usual.max() or 1.0
+    weights = _weights(powers @ (1 / usual))[1]
+    shift = np.tensordot(weights, centred, 1) / len(sample)
+    centred -= shift
+    centred *= np.sqrt(weights[:, None] / usual / len(sample))[:, :, None]
+    across, along = _factors(centred)
+    return Whitening.of(across * np.outer(np.sqrt(usual), np.sqrt(usual)), along, typical + shift, n)
 
 
-def _weigh(white: Floats, applied: Floats | float = 1.0) -> tuple[float, Floats]:
-    """The median power and the weights of trials that are white but for the root of `applied` weights."""
-    powers = power(white).astype(np.float64) / applied
+def _weighed(whitening: Whitening, trials: Floats, rows: Integers) -> tuple[Whitening, Floats, Floats]:
+    white = whitening(trials, rows)
+    median_power, weights = _weights(power(white).astype(np.float64))
+    return replace(whitening, median_power=median_power), white, weights
+
+
+def _weights(powers: Floats) -> tuple[float, Floats]:
     median = float(np.median(powers) or powers.max() or 1.0)
     weights = trial_weight(powers / median)
     return median, weights / weights.mean()
+
+
+def _refined(whitening: Whitening, white: Floats, weights: Floats, n: int | None = None) -> Whitening:
+    """It overwrites `white`."""
+    shares = (weights / len(white)).astype(np.float32)
+    shift = np.tensordot(shares, white, 1)
+    white -= shift
+    white *= np.sqrt(shares)[:, None, None]
+    centre = whitening.centre + whitening.spatial.backward @ shift @ whitening.temporal.backward.T
+    return whitening.refined(*_factors(white), centre, n or len(white))
+
+
+def _factors(trials: Floats) -> tuple[Floats, Floats]:
+    """The spatial and temporal factors of a covariance that is the sum of these trials' products."""
+    by_channel = np.ascontiguousarray(trials.swapaxes(0, 1))
+    across, along = by_channel.reshape(len(by_channel), -1), by_channel.reshape(-1, trials.shape[2])
+    temporal = along.T @ along
+    return across @ across.T, temporal / (np.trace(temporal) or 1.0)

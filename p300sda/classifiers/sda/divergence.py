@@ -24,7 +24,7 @@ def kl_divergence(training: TrainingSet) -> Floats:
     features (which separate the classes) as to the worst (one huge outlier), so there a Gaussian estimate
     stands in, no lower than the least divergence measured. A flat feature gets that least value.
     """
-    from p300sda.classifiers.sda.passes import tally  # numba is slow to import
+    from p300sda.classifiers.passes import tally  # numba is slow to import
 
     low, high = extent(training)
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.

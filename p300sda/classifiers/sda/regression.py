@@ -27,7 +27,7 @@ class Standardised:
 @once
 def extent(training: TrainingSet) -> tuple[Floats, Floats]:
     """Each feature's least and greatest value."""
-    from p300sda.classifiers.sda.passes import widen  # numba is slow to import
+    from p300sda.classifiers.passes import widen  # numba is slow to import
 
     low, high = np.tile(training.all_trials[training.rows[0]], (2, 1))
     widen(training.all_trials, training.rows, low, high)

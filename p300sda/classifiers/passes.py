@@ -1,4 +1,4 @@
-"""Compiled passes over some rows of the trials, neither of which copies them.
+"""Compiled passes over some rows of the trials, none of which copies them.
 
 The caller makes the arrays that they fill: a kernel that allocates takes three times as long to compile.
 """
@@ -8,6 +8,21 @@ from numpy.typing import NDArray
 
 from p300sda.arrays import Floats, Integers
 from p300sda.jit import kernel
+
+_WILDEST = 1e9  # standard deviations: the power of such a trial still fits in single precision
+
+
+@kernel
+def standardise(
+    all_trials: Floats, rows: Integers, centre: Floats, scale: Floats, out: NDArray[np.float32]
+) -> None:
+    """out = (all_trials[rows] - centre) * scale."""
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(len(centre)):
+            value = (all_trials[row, j] - centre[j]) * scale[j]
+            value = value if value < _WILDEST else _WILDEST
+            out[i, j] = value if value > -_WILDEST else -_WILDEST
 
 
 @kernel
