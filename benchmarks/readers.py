@@ -35,16 +35,14 @@ RATE_HZ = 256
 
 
 def simulate(minutes, channels):
-    """About a minute of speller, repeated."""
-    run = simulate_run("AB", channels, sequences=11)
-    signal = run.signal[:, : 60 * RATE_HZ]
-    starts = signal.shape[1] * np.arange(minutes)[:, None]
+    """Two letters in each minute."""
+    runs = [simulate_run("AB", channels, sequences=11, run=minute + 1) for minute in range(minutes)]
     return dataclasses.replace(
-        run,
-        signal=np.tile(signal, minutes),
-        onsets=(run.onsets + starts).ravel(),
-        codes=np.tile(run.codes, minutes),
-        labels=np.tile(run.labels, minutes),
+        runs[0],
+        signal=np.hstack([run.signal[:, : 60 * RATE_HZ] for run in runs]),
+        onsets=np.hstack([run.onsets + 60 * RATE_HZ * minute for minute, run in enumerate(runs)]),
+        codes=np.hstack([run.codes for run in runs]),
+        labels=np.hstack([run.labels for run in runs]),
     )
 
 
@@ -69,12 +67,12 @@ def write_bdf(path, run):
 
 
 def write_csv(path, run):
-    """The minute that repeats is formatted once."""
-    minute = pd.DataFrame(run.signal[:, : 60 * RATE_HZ].T.round(2), columns=run.channels)
-    header, *rows = minute.assign(marker=trigger_of(run)[: len(minute)]).to_csv(index=False).splitlines()
-    with path.open("w") as file:
-        file.write(f"time,{header}\n")
-        file.writelines(f"{k / RATE_HZ:.4f},{rows[k % len(rows)]}\n" for k in range(run.signal.shape[1]))
+    rows = np.column_stack([np.arange(run.signal.shape[1]) / RATE_HZ, run.signal.T, trigger_of(run)])
+    header, formats = (
+        ",".join(["time", *run.channels, "marker"]),
+        ["%.4f", *["%.2f"] * len(run.channels), "%d"],
+    )
+    np.savetxt(path, rows, formats, ",", header=header, comments="")
 
 
 def write_xdf(path, run):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -190,7 +191,7 @@ class Recording:
     def is_epoched(self) -> bool:
         return self.signal.ndim == 3
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.channels or (f"Ch{number + 1}" for number in range(self.signal.shape[-2])))
 

@@ -1,6 +1,7 @@
 """Digests by which a file, or a recording that has none of its own, is known again."""
 
 import hashlib
+from dataclasses import fields
 from pathlib import Path
 
 from p300sda.recordings.recording import Recording
@@ -21,6 +22,5 @@ def recording_digest(recording: Recording) -> str:
     import joblib
 
     series = {name: values() for name, values in recording.series.items()}
-    return str(
-        joblib.hash(vars(recording) | {"series": series, "not_eeg": sorted(recording.not_eeg)}, "sha1")
-    )
+    stated = {field.name: getattr(recording, field.name) for field in fields(recording)}
+    return str(joblib.hash(stated | {"series": series, "not_eeg": sorted(recording.not_eeg)}, "sha1"))
