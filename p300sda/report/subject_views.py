@@ -15,8 +15,8 @@ from p300sda.report.text.rows import by_subject, of_dataset, ranked_methods
 from p300sda.report.text.tables import TextTable, flash_totals
 from p300sda.report.text.words import interval, p_equals
 from p300sda.settings.wording import listed
-from p300sda.study.erp.quality import poor_channels
-from p300sda.study.erp.waves import Erps
+from p300sda.study.erp.quality import poor_channels, swamped
+from p300sda.study.erp.waves import ALL, Erps
 from p300sda.study.results import Results
 
 WORRYING_SHARE = 0.1  # of the flashes, dropped or in bad stretches
@@ -91,5 +91,6 @@ def _signal_concerns(erps: Erps) -> dict[str, bool]:
     poor = [erps.channels[row] for row in np.flatnonzero(poor_channels(erps.quality))]
     return {
         f"{share:.0%} of flashes in bad stretches": share > WORRYING_SHARE,
+        "artefacts or drift swamp the averages": swamped(erps.waves[ALL], erps.quality),
         f"poor channel{'s' * (len(poor) > 1)} {listed(poor, 8)}": bool(poor),
     }

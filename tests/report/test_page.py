@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from rich.console import Console
 
+import p300sda
 from p300sda.report import terminal_table, write_report
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
@@ -176,7 +177,7 @@ def test_a_method_does_not_lead_by_failing_on_the_hard_subjects():
     results = replace(results, subjects=results.subjects.drop(index=0))
     results.summary[["subjects", "auc"]] = [[6, 0.8], [7, 0.7]]
     assert re.match("better has .* in the 6 subjects on whom no method failed", everywhere(results)[0])
-    assert "1 failed evaluation lab, A, method worse: it raised" in everywhere(results)[1]
+    assert "1 failed evaluation lab, A: method worse: it raised" in everywhere(results)[1]
     assert "worse 6" in everywhere(results)[1]
 
 
@@ -187,3 +188,25 @@ def test_version_1_results_give_a_report_that_claims_no_test_of_chance(tmp_path)
     assert "tested against chance" not in html
     assert html.count('class="subject"') == 2
     assert not re.search(r"\bnan\b|None", re.sub('base64,[^"]*', "", html))
+
+
+def test_conditions_groups_and_channels_reach_the_page(lab, tmp_path):
+    manifest = lab / "data_manifest.yaml"
+    design = "    conditions: {early: [1], late: [2]}\n    groups: {old: [sim01, sim02], young: [sim03]}\n"
+    manifest.write_text(manifest.read_text() + design)
+    methods = [{"name": "two", "method": "sda", "best_channels": 2}]
+    pipeline = p300sda.Pipeline(methods=methods, evaluation={"folds": 2}, speller=None)
+    results = p300sda.run(lab, pipeline, out=tmp_path / "out", jobs=1, quiet=True)
+    texts = Page(tmp_path / "out/report.html").texts
+    for title in (
+        "AUC of two in each condition",
+        "The response in each group",
+        "How often each channel is chosen",
+    ):
+        assert ("h4", title) in texts
+    aucs = results.conditions.pivot(index="subject", columns="condition", values="auc")
+    moved = results.transfer.query("trained_on == 'early'")["auc"]
+    for values in aucs["late"], moved, results.subjects["auc"][:2]:
+        assert ("td", f"{values.mean():.3f} ± {values.std():.3f}") in texts
+    gap = (aucs["early"] - aucs["late"]).mean()
+    assert f"condition early minus late is {gap:+.3f}" in " ".join(printed(results).split())

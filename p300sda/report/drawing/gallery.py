@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from p300sda.report.drawing import plots
 from p300sda.report.drawing.averages import Averages, average
@@ -41,16 +42,23 @@ def _mean_over(subjects: int) -> str:
     return f"Mean over {subjects} subjects." if subjects > 1 else "One subject."
 
 
+def _curves_over(rows: pd.DataFrame) -> str:
+    """Of a figure with a line for each method."""
+    sizes = rows.groupby("method", sort=False)["subject"].nunique()
+    fewer = ", ".join(f"{method} {size}" for method, size in sizes.items() if size < sizes.max())
+    return _mean_over(sizes.max()) + f" Fewer where a method failed: {fewer}." * bool(fewer)
+
+
 def _performance(results: Results, dataset: str, averages: Averages, leader: str) -> Iterator[Plate]:
     rows = of_dataset(results.subjects, dataset)
     subjects, whose = rows["subject"].nunique(), " for that method" * (len(rows) > plots.MOST_INTERVALS)
     caption = f"Ranked by {leader}. " * (subjects > 1) + f"Lines are 95% intervals{whose}. Chance is 0.5."
     yield Plate("auc", "AUC of each subject", caption, plots.auc_by_subject(rows, results.methods, leader))
-    caption = f"Single flashes, from out-of-fold scores with the folds pooled. {_mean_over(subjects)}"
+    caption = f"Single flashes, from out-of-fold scores with the folds pooled. {_curves_over(rows)}"
     yield Plate("roc", "ROC curves", caption, plots.roc_curves(averages.roc, results.methods))
     if len(rows := of_dataset(results.learning, dataset)):
         rows = comparable_rows(rows, "flashes")
-        who = _mean_over(rows["subject"].nunique())
+        who = _curves_over(rows)
         chart = plots.mean_curves(rows, results.methods, "flashes", "auc", "Calibration flashes", "AUC")
         yield Plate("learning", "Learning curves", f"Trained on consecutive flashes. {who}", chart)
 
@@ -58,9 +66,7 @@ def _performance(results: Results, dataset: str, averages: Averages, leader: str
 def _channels(results: Results, dataset: str) -> Iterator[Plate]:
     if len(rows := of_dataset(results.channel_curve, dataset)):
         rows = comparable_rows(rows, "channels")
-        caption = (
-            f"Channels are chosen from each fold's training flashes. {_mean_over(rows['subject'].nunique())}"
-        )
+        caption = f"Channels are chosen from each fold's training flashes. {_curves_over(rows)}"
         chart = plots.mean_curves(rows, results.methods, "channels", "auc", "Channels", "AUC")
         yield Plate("channel_curve", "AUC against the number of channels", caption, chart)
     if len(rows := of_dataset(results.channels, dataset)):
@@ -93,7 +99,7 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
     if rows.empty:
         return
     rows = comparable_rows(rows, "sequences").assign(percent=lambda table: 100 * table["accuracy"])
-    who = _mean_over(rows["subject"].nunique())
+    who = _curves_over(rows)
     for name, (column, title, label) in _SPELLER_CURVES.items():
         if rows[column].notna().any():
             caption = _REGROUPED if column == "percent" else "Pauses are included."
@@ -101,7 +107,7 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
             yield Plate(name, title, f"{caption} {who}", chart)
     dynamic = of_dataset(results.stopping, dataset)
     if len(dynamic := dynamic[(dynamic["method"] == leader) & dynamic["subject"].isin(rows["subject"])]):
-        caption = f"A point for each confidence threshold. Up and to the left is better. {who}"
+        caption = f"A point for each threshold. Up and to the left is better. {_curves_over(dynamic)}"
         chart = plots.stopping_curve(rows[rows["method"] == leader], dynamic)
         yield Plate("stopping", f"Dynamic stopping with {leader}", caption, chart)
 

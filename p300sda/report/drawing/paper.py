@@ -24,6 +24,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "lines.solid_capstyle": "butt",
     "text.usetex": False,
     "text.parse_math": False,  # a name may hold dollar signs
     "svg.fonttype": "none",
@@ -66,7 +67,7 @@ def _lines(figure: Figure, chart: Lines) -> None:
                 axes.fill_between(each.x, *each.band, color=each.colour, alpha=0.2, linewidth=0)
         axes.set_title(shortened(title, int(9 * figure.get_figwidth() / chart.columns)))
         axes.grid(color=FAINT, linewidth=0.6)
-        _scale(axes, "x", chart.x, 3 if chart.columns > 1 else 6)
+        _scale(axes, "x", chart.x, 4 if chart.columns > 1 else 6)
         axes.tick_params(labelbottom=index + chart.columns >= count)
     for axes in grid[count:]:
         axes.remove()
@@ -92,8 +93,9 @@ def _scale(axes: Axes, which: str, scale: Axis, ticks: int) -> None:
     axes.set(**{f"{which}lim": scale.limits} if scale.limits else {})
     low, high = sorted(axis.get_view_interval())
     if scale.scale == "log" and high > 5 * low:
+        sparse = high > 60 * low
         axis.set_major_locator(
-            ticker.LogLocator(subs=(1,) if high > 60 * low else (1, 3), numticks=ticks + 1)
+            ticker.LogLocator(subs=(1,) if sparse else (1, 3), numticks=ticks if sparse else 9)
         )
     else:
         axis.set_major_locator(ticker.MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=scale.scale == "count"))

@@ -42,7 +42,8 @@ def auc_by_level(rows: pd.DataFrame, factor: str) -> Lines:
     levels = list(rows[factor].unique())
     aucs = rows.pivot(index="subject", columns=factor, values="auc").reindex(columns=[*levels, None])
     y = np.arange(1, len(levels) + 2) + np.linspace(-0.15, 0.15, len(aucs))[:, None] * (factor == "group")
-    subjects = Series(aucs.to_numpy(float).ravel(), y.ravel(), "Subject", charts.GREY, "o", weight=0.5)
+    dash = "-" * (factor == "condition")
+    subjects = Series(aucs.to_numpy(float).ravel(), y.ravel(), "Subject", charts.GREY, "o", dash, 0.7)
     means = Series(aucs[levels].mean(), range(1, len(levels) + 1), "Mean", charts.COLOURS[1], "D", "", 1.4)
     y_axis = charts.rows_axis(factor.capitalize(), levels)
     return Lines({"": [subjects, means]}, Axis("AUC"), y_axis, min(max(1.3, 0.4 * len(levels)), 7))
@@ -121,7 +122,7 @@ def waves(
         for (name, (means, errors)), style in zip(curves.items(), looks, strict=True):
             band = means[row] - errors[row], means[row] + errors[row]
             series.append(Series(times_ms, means[row], name, band=band, weight=0.85, **style))
-    columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4, 8) else 3
+    columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4, 8, 10) else 3
     height_in = max(1.0, 1.45 / -(-len(panels) // columns))
     y = Axis(f"{'Amplitude' if of_classes else 'Difference'} ({unit})")
     return Lines(panels, Axis(charts.TIME_LABEL), y, height_in, columns)

@@ -61,7 +61,7 @@ def _lines(parts: list[str], chart: Lines) -> float:
         start, upper = left + column * across, top + row * (down + 8)
         box = (start, start + across - GAP, upper + down, upper + ROW * bool(title))
         x = Scale.fitting(chart.x, [series.x for series in (every if chart.share_x else panel)])
-        x_ticks = x.ticks(int(across / 45) + 1)
+        x_ticks = x.ticks(min(int(across / 40) + 1, 8))
         if title:
             parts.append(
                 _text((box[0] + box[1]) / 2, upper + 11, shortened(title, int(across / LETTER) - 2), "b")

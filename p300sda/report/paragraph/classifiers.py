@@ -74,11 +74,14 @@ def _inputs(method: Settings, artefacts: Settings) -> Iterator[tuple[str, str]]:
     if changes := method.get("preprocessing"):
         keys = ", ".join(f"{key} = {'none' if value is None else value}" for key, value in changes.items())
         yield "On the same flashes and folds, the preprocessing was changed to", keys
-    limits = [f"{artefacts['reject_uv']:g} µV"] if artefacts["reject_uv"] else []
-    if artefacts["reject_sd"]:
-        limits.append(f"its median by {artefacts['reject_sd']:g} robust standard deviations")
-    if limits:
+    if limit := amplitude_limit(artefacts):
         opening = "Training epochs, but no test epochs, were rejected if a channel's range exceeded"
-        yield opening, " or ".join(limits)
+        yield opening, limit
     if percent := artefacts["winsorise_percent"]:
         yield "Each channel was winsorised, in each tail of the training epochs, at", f"{percent:g}%"
+
+
+def amplitude_limit(settings: Settings) -> str:
+    """What `reject_uv` and `reject_sd` let a range reach. Empty if neither is set."""
+    words = {"reject_uv": "{:g} µV", "reject_sd": "its median by {:g} robust standard deviations"}
+    return " or ".join(text.format(settings[key]) for key, text in words.items() if settings.get(key))

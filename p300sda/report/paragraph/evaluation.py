@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from p300sda.report.paragraph.classifiers import amplitude_limit
 from p300sda.report.text import doubts
 from p300sda.report.text.rows import of_dataset
-from p300sda.report.text.words import in_words, span
+from p300sda.report.text.words import count, in_words, span
 from p300sda.speller.vocabulary import is_language_code
 from p300sda.study.results import Results
 
@@ -40,7 +41,11 @@ def evaluation_sentences(results: Results, dataset: str) -> list[str]:
             "Each AUC was tested against chance, one-sided, by its spread over rotations of the labels, "
             "allowing for any dependence between folds"
         )
-    if doubts.compared(results, dataset):
+    everyone = rows["subject"].nunique()
+    for method, size in rows["method"].value_counts().reindex(results.methods, fill_value=0).items():
+        if size < everyone:
+            sentences.append(f"The method {method} failed on {count(everyone - size, 'subject')}")
+    if doubts.pairs_can_differ(results, dataset):
         sentences.append(
             "Methods were compared by two-sided Wilcoxon signed-rank tests with Holm's correction"
         )
@@ -101,12 +106,12 @@ def erp_sentences(results: Results, dataset: str) -> list[str]:
             f"{name} ({1000 * window['start_s']:g} to {1000 * window['end_s']:g} ms at {where}; "
             f"{100 * window['fraction']:g}% of the {window['polarity']} area)"
         )
-    limit = settings["reject_uv"]
+    limit = amplitude_limit(settings)
     return [
         "From the difference between the target and non-target averages we took the mean amplitude, the "
         f"peak and the fractional-area latency for {in_words(windows)}, with standard errors from a "
         "bootstrap over blocks of consecutive flashes",
-        *([f"The averages left out epochs of over {limit:g} µV peak to peak"] if limit else []),
+        *([f"The averages left out epochs in which a channel's range exceeded {limit}"] if limit else []),
     ]
 
 

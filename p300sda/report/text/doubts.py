@@ -57,10 +57,20 @@ def overruled_lines(results: Results, dataset: str, most: int) -> list[str]:
     return lines[:most] + [rest] * (len(lines) > most)
 
 
-def compared(results: Results, dataset: str) -> bool:
-    """Whether there are methods to compare, and subjects enough for the tests to tell any apart."""
-    if len(of_dataset(results.summary, dataset)) < 2:
-        return False
+def best_is_marked(results: Results, dataset: str) -> bool:
+    """Whether the subjects on whom no method failed are enough to tell any two methods apart."""
+    return len(of_dataset(results.summary, dataset)) > 1 and _has_power(*common_aucs(results, dataset).shape)
+
+
+def pairs_can_differ(results: Results, dataset: str) -> bool:
+    """The same of at least one pair, which is tested on all the subjects that have both."""
+    pairs = of_dataset(results.comparisons, dataset)
+    return len(pairs) > 0 and _has_power(
+        int(pairs["subjects"].max()), len(of_dataset(results.summary, dataset))
+    )
+
+
+def _has_power(subjects: int, methods: int) -> bool:
     from p300sda.study.validation.statistics import has_power  # SciPy is slow to import
 
-    return has_power(*common_aucs(results, dataset).shape)
+    return has_power(subjects, methods)

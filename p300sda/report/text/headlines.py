@@ -42,8 +42,9 @@ def _auc(results: Results, dataset: str, leader: str) -> str:
 
 def _tests(results: Results, dataset: str, leader: str) -> str:
     summary = of_dataset(results.summary, dataset)
-    if not doubts.compared(results, dataset):
-        return "There are too few subjects to tell whether the methods differ." * (len(summary) > 1)
+    if not doubts.best_is_marked(results, dataset):
+        powerless = len(summary) > 1 and not doubts.pairs_can_differ(results, dataset)
+        return "There are too few subjects to tell whether the methods differ." * powerless
     tied = [row.method for row in summary.itertuples() if row.best and row.method != leader]
     if not tied:
         return "It is significantly better than each of the other methods."

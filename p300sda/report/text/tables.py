@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ class TextTable:
 def auc_table(results: Results, dataset: str) -> TextTable:
     summary = of_dataset(results.summary, dataset)
     subjects = len(of_dataset(results.recordings, dataset))
-    tested = doubts.compared(results, dataset)
+    tested = doubts.best_is_marked(results, dataset)
     published = bool(summary["reference_auc"].notna().any())
     rows = []
     for row in summary.itertuples():
@@ -47,7 +48,8 @@ def auc_table(results: Results, dataset: str) -> TextTable:
             "Holm's correction, 5% level)."
         )
     elif len(summary) > 1:
-        few = count(len(common_aucs(results, dataset)), "subject")
+        common = len(common_aucs(results, dataset))
+        few = count(common, "subject") + " on whom none failed" * (common < subjects)
         note.append(
             f"No method is marked best: with {few}, no paired test of {len(summary)} methods can reach 5%."
         )
@@ -62,13 +64,17 @@ def auc_table(results: Results, dataset: str) -> TextTable:
 def failure_table(results: Results) -> TextTable:
     """A row with no method is a subject who has no result at all."""
     rows = [
-        [row.dataset, row.subject + f", method {row.method}" * bool(row.method), row.reason]
+        [row.dataset, row.subject, f"method {row.method}: " * _unnamed(row) + row.reason]
         for row in results.failures.itertuples()
     ]
     fits = int((results.failures["method"] != "").sum())
     parts = [count(n, what) for n, what in [(len(rows) - fits, "subject"), (fits, "failed evaluation")] if n]
     title = f"Missing from these results: {' and '.join(parts)}"
     return TextTable(title, ["Data set", "Subject", "Why"], rows, text_columns=3)
+
+
+def _unnamed(failure: Any) -> bool:
+    return bool(failure.method) and not failure.reason.startswith(f"method {failure.method}")
 
 
 def from_columns(title: str, columns: Mapping[str, Iterable[str]], note: str, text_columns: int) -> TextTable:
@@ -95,7 +101,9 @@ def comparison_table(results: Results, dataset: str) -> TextTable:
         "p (Holm)": map(p_cell, rows["p_holm"]),
     }
     note = "Wilcoxon signed-rank tests over subjects. The effect size is the rank-biserial correlation."
-    note += " With so few subjects, none of them can reach 5%." * (not doubts.compared(results, dataset))
+    note += " With so few subjects, none of them can reach 5%." * (
+        not doubts.pairs_can_differ(results, dataset)
+    )
     return from_columns("Paired tests between methods", columns, note, 2)
 
 

@@ -16,6 +16,8 @@ from p300sda.study.erp.blocks import Blocks
 from p300sda.study.erp.quality import signal_quality
 from p300sda.study.erp.settings import Erp, Window
 from p300sda.study.erp.waves import ALL, erp_arrays
+from p300sda.study.method import Artefacts
+from p300sda.study.validation.artefacts import acceptable
 
 USUAL_CHANNELS = ("fz", "cz", "pz")
 
@@ -64,7 +66,7 @@ class _Site(NamedTuple):
 def measure_erps(trials: Trials, settings: Erp) -> Measured:
     """Over all the labelled flashes, and over those of each condition."""
     labels = trials.flashes["label"].to_numpy(np.int64)
-    used, notes = _usable(trials, labels, settings.reject_uv)
+    used, notes = _usable(trials, labels, settings)
     sites, missing = _sites(trials, settings)
     if settings.windows != Erp().windows:  # the default window binds nobody
         notes += missing
@@ -89,24 +91,24 @@ def measure_erps(trials: Trials, settings: Erp) -> Measured:
     return Measured(measurements, notes, erp_arrays(waves, signal_quality(trials.data)))
 
 
-def _usable(trials: Trials, labels: Integers, reject_uv: float | None) -> tuple[Integers, list[str]]:
-    labelled = labels != UNLABELLED
-    if reject_uv is None:
-        return np.flatnonzero(labelled), []
-    if trials.unit != "uV":
+def _usable(trials: Trials, labels: Integers, settings: Erp) -> tuple[Integers, list[str]]:
+    labelled = np.flatnonzero(labels != UNLABELLED)
+    if not (settings.reject_uv or settings.reject_sd):
+        return labelled, []
+    if settings.reject_uv and trials.unit != "uV":
         raise InputError(
             'the pipeline sets "reject_uv" under "erp", but the recording does not state its unit. '
-            'Set "unit" in the manifest.'
+            'Set "unit" in the manifest, or use "reject_sd".'
         )
-    rows = np.flatnonzero(labelled & (np.ptp(trials.data, axis=2).max(axis=1) <= reject_uv))
+    limits = Artefacts(reject_uv=settings.reject_uv, reject_sd=settings.reject_sd)
+    rows = labelled[acceptable(np.ptp(trials.data, axis=2)[labelled], limits)]
     if len(np.unique(labels[rows])) < 2:
         raise InputError(
-            f'"reject_uv" under "erp" leaves {len(rows)} flashes, without both classes. Raise it.'
+            f"rejection leaves {len(rows)} epochs for the ERPs, without both classes. "
+            'Raise "reject_uv" or "reject_sd" under "erp" in the pipeline.'
         )
-    rejected = labelled.sum() - len(rows)
-    return rows, [f"ERPs leave out {rejected} of {labelled.sum()} epochs, over {reject_uv:g} uV"] * bool(
-        rejected
-    )
+    rejected = len(labelled) - len(rows)
+    return rows, [f"the ERPs leave out {rejected} of {len(labelled)} epochs as too large"] * bool(rejected)
 
 
 def _sites(trials: Trials, settings: Erp) -> tuple[list[_Site], list[str]]:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.study.erp.waves import Quality
+from p300sda.study.erp.waves import Quality, Waves
 
 DISTURBED = 4  # times the channel's usual swing
 DEAD = 0.1  # of it
 STRETCH_FLASHES = 25  # a blink, at the usual pace of flashes, disturbs about five
 POOR_NOISE = 4  # times more or less than the median channel's
 POOR_SHARE = 0.2
+SWAMPED = 4  # times the error that median epochs would leave in an average
 
 
 def signal_quality(data: Floats) -> Quality:
@@ -28,3 +29,9 @@ def poor_channels(quality: Quality) -> Booleans:
     usual = np.median(quality.noise)
     odd = (quality.noise > POOR_NOISE * usual) | (quality.noise < usual / POOR_NOISE)
     return odd | (quality.disturbed_share > POOR_SHARE)
+
+
+def swamped(waves: Waves, quality: Quality) -> bool:
+    """Whether a few huge epochs, or slow drift, make the difference wave far noisier than it need be."""
+    expected = np.median(quality.noise) * np.sqrt(np.sum(1 / waves.counts))
+    return bool(np.median(waves.errors[2]) > SWAMPED * expected)

@@ -56,6 +56,8 @@ class Erp(Settings):
     reject_uv : float, optional
         Leave out of the averages each epoch in which a channel spans more than this, peak to peak.
         Classifiers are not affected.
+    reject_sd : float, optional
+        The same, for a span this many robust standard deviations above the channel's median one.
 
     Examples
     --------
@@ -68,3 +70,4 @@ class Erp(Settings):
         default_factory=lambda: {"P300": Window(start_s=0.25, end_s=0.5)}, max_length=100
     )
     reject_uv: Positive | None = None
+    reject_sd: Positive | None = None

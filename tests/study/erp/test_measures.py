@@ -7,7 +7,7 @@ from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing, load_manifest, load_trials
 from p300sda.study.erp.evoked import as_evoked
 from p300sda.study.erp.measures import measure_erps
-from p300sda.study.erp.quality import poor_channels, signal_quality
+from p300sda.study.erp.quality import poor_channels, signal_quality, swamped
 from p300sda.study.erp.settings import Erp
 from p300sda.study.erp.waves import ALL, read_erps
 from tests.conftest import ROOT
@@ -144,6 +144,7 @@ def test_rejection_leaves_out_the_epochs_over_its_limit(rng):
     clean = table(as_trials(np.delete(data, spoilt, 0), np.delete(labels, spoilt)))
     data[spoilt, 0, 10] = 5000
     pd.testing.assert_frame_equal(table(as_trials(data, labels), reject_uv=100), clean)
+    pd.testing.assert_frame_equal(table(as_trials(data, labels), reject_sd=20), clean)
     for unit, limit in ("a.u.", 100), ("uV", 1e-3):
         with pytest.raises(InputError, match="reject_uv"):
             table(as_trials(data, labels, unit=unit), reject_uv=limit)
@@ -167,3 +168,12 @@ def test_quality_finds_a_bad_stretch_and_a_poor_channel_but_no_blink(rng):
     quality = signal_quality(data)
     assert list(np.flatnonzero(quality.in_bad_stretch)) == [*range(200, 260), *range(560, 600)]
     assert list(np.flatnonzero(poor_channels(quality))) == [4]
+
+
+def test_one_huge_epoch_is_seen_to_swamp_the_averages(rng):
+    labels = speller_labels(rng, 600)
+    data = overlapping(rng, labels)
+    for factor, expected in (1, False), (200, True):
+        data[labels.argmax()] *= factor
+        erps = stored(as_trials(data, labels))
+        assert swamped(erps.waves[ALL], erps.quality) is expected
