@@ -1,22 +1,29 @@
-"""Simulated row/column speller recordings in the geometry of Peterson et al., saved as BCI2000 files."""
+"""Simulated speller recordings, by default in the geometry of Peterson et al., saved as BCI2000 files."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from p300sda.arrays import Floats, Integers
+from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.manifest.listing import MANIFEST_NAME
+from p300sda.settings.wording import nearest_hint
+
+Pattern = Literal["rows-columns", "checkerboard", "single"]
 
 MATRIX = ("ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "56789_")
 TEXT = "THE_QUICK_BROWN_FOX_JUMPS_OVER_A_LAZY_DOG_"
+ITEMS, IDLE = "".join(MATRIX), "~"
 # Seen from above, with the nose at (0, 1).
 _PLACES = {
     "Fz": (0, 0.5), "C3": (-0.5, 0), "Cz": (0, 0), "C4": (0.5, 0), "P3": (-0.4, -0.5),
     "Pz": (0, -0.5), "P4": (0.4, -0.5), "PO7": (-0.6, -0.8), "PO8": (0.6, -0.8), "Oz": (0, -1),
 }  # fmt: skip
-_FLASH_S, _INTERVAL_S, _PAUSE_S = 0.0625, 0.1875, 4.0
+_FLASH_S, _INTERVAL_S, _RAPID_INTERVAL_S, _PAUSE_S = 0.0625, 0.1875, 0.125, 4.0
 _LETTERS_IN_RUN = 6
 _GAIN_UV = 0.02
 _MANIFEST = """\
@@ -26,6 +33,11 @@ datasets:
     simulated: true
     files: "{subject}_run{run}.dat"
 """
+_PATTERN_KEYS = {
+    "rows-columns": "",
+    "checkerboard": '    events: {file: "{recording}_events.tsv", lit: items, labels: target}\n',
+    "single": "",
+}
 
 
 @dataclass(frozen=True)
@@ -34,9 +46,10 @@ class SimulatedRun:
     rate_hz: float
     channels: list[str]
     onsets: Integers  # in samples
-    codes: Integers  # 1-6 rows, 7-12 columns
+    codes: Integers  # for rows and columns, 1-6 and 7-12
     labels: Integers
     text: str
+    lit: Booleans | None = None  # (flashes, items)
 
 
 def simulate_dataset(
@@ -46,6 +59,8 @@ def simulate_dataset(
     channels: int = 10,
     seed: int = 0,
     sequences: int = 15,
+    pattern: Pattern = "rows-columns",
+    idle: int | None = None,
 ) -> Path:
     """Write simulated speller recordings as BCI2000 files, with their manifest.
 
@@ -64,7 +79,12 @@ def simulate_dataset(
     seed : int
         The same seed gives the same files.
     sequences : int
-        How often each row and column flashes for a letter.
+        How often each row and column, group or item flashes for a letter.
+    pattern : {"rows-columns", "checkerboard", "single"}
+        What a flash lights: a row or column of a 6 x 6 matrix; four items that are no neighbours, drawn anew
+        for each sequence; or one item of a rapid series.
+    idle : int, optional
+        The user attends to nothing in one of every so many selections.
 
     Returns
     -------
@@ -77,22 +97,34 @@ def simulate_dataset(
     >>> simulate_dataset("small", subjects=1, letters=2).name
     'data_manifest.yaml'
     """
+    if pattern not in _PATTERN_KEYS:
+        raise InputError(f'there is no flash pattern "{pattern}". {nearest_hint(pattern, _PATTERN_KEYS)}')
     folder = Path(folder)
     manifest = folder / MANIFEST_NAME
-    if manifest.exists() and manifest.read_bytes() != _MANIFEST.encode():
+    ours = {_manifest(*each) for each in product(_PATTERN_KEYS, (False, True))}
+    if manifest.exists() and manifest.read_bytes() not in ours:
         raise InputError(f"{manifest} is not the simulator's, and is left as it is. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     if manifest.exists():  # or an earlier, larger simulation would become part of this one
-        for path in folder.glob("sim[0-9]*_run[0-9]*.dat"):
-            path.unlink()
-    manifest.write_bytes(_MANIFEST.encode())
-    text = (TEXT * (letters // len(TEXT) + 1))[:letters]
+        for ending in (".dat", "_events.tsv"):
+            for path in folder.glob(f"sim[0-9]*_run[0-9]*{ending}"):
+                path.unlink()
+    manifest.write_bytes(_manifest(pattern, bool(idle)))
+    text = "".join(IDLE if idle and (k + 1) % idle == 0 else TEXT[k % len(TEXT)] for k in range(letters))
     for subject in range(1, subjects + 1):
         for run, start in enumerate(range(0, letters, _LETTERS_IN_RUN), 1):
-            word = text[start : start + _LETTERS_IN_RUN]
-            simulated = simulate_run(word, channels, sequences, (seed, subject), run)
-            write_bci2000(folder / f"sim{subject:02d}_run{run}.dat", simulated)
+            word, name = text[start : start + _LETTERS_IN_RUN], f"sim{subject:02d}_run{run}"
+            simulated = simulate_run(word, channels, sequences, (seed, subject), run, pattern=pattern)
+            write_bci2000(folder / f"{name}.dat", simulated)
+            if pattern == "checkerboard":
+                write_events(folder / f"{name}_events.tsv", simulated)
     return manifest
+
+
+def _manifest(pattern: str, has_idle: bool) -> bytes:
+    speller = [f"items: [{', '.join(ITEMS)}]"] * (pattern == "single") + [f'idle: "{IDLE}"'] * has_idle
+    keys = _PATTERN_KEYS[pattern] + f"    speller: {{{', '.join(speller)}}}\n" * bool(speller)
+    return (_MANIFEST + keys).encode()
 
 
 def simulate_run(
@@ -102,6 +134,7 @@ def simulate_run(
     subject: tuple[int, ...] = (0,),
     run: int = 1,
     rate_hz: float = 256.0,
+    pattern: Pattern = "rows-columns",
 ) -> SimulatedRun:
     """Overlapping responses, correlated 1/f noise, alpha and blinks. `subject` seeds what runs share."""
     traits, chance = np.random.default_rng([*subject, 0]), np.random.default_rng([*subject, run + 1])
@@ -112,7 +145,7 @@ def simulate_run(
     def spread(x: float, y: float, width: float) -> Floats:
         return np.exp(-((places - [x, y] - traits.normal(0, 0.1, 2)) ** 2).sum(axis=1) / (2 * width**2))
 
-    onsets_s, codes, labels = _schedule(text, sequences, chance)
+    onsets_s, codes, lit, labels = _schedule(text, sequences, pattern, chance)
     onsets = np.rint(onsets_s * rate_hz).astype(np.int64)
     n_samples = onsets[-1] + round(_PAUSE_S * rate_hz)
     n_fft = -(-n_samples // 4096) * 4096
@@ -150,17 +183,45 @@ def simulate_run(
     background = np.fft.irfft(noise(channels, 1 / np.sqrt(np.maximum(hz, 0.3))), n_fft)[:, :n_samples]
     patterns, spectra = (np.array(part) for part in zip(*sources, strict=True))
     signal = mixing @ background + patterns.T @ np.fft.irfft(spectra, n_fft)[:, :n_samples]
-    return SimulatedRun(signal, rate_hz, names, onsets, codes, labels, text)
+    return SimulatedRun(signal, rate_hz, names, onsets, codes, labels, text, lit)
 
 
-def _schedule(text: str, sequences: int, chance: np.random.Generator) -> tuple[Floats, Integers, Integers]:
-    orders = chance.permuted(np.tile(np.arange(1, 13), (len(text), sequences, 1)), axis=2)
-    codes = orders.reshape(len(text), -1)
-    rows, columns = np.divmod([["".join(MATRIX).index(letter)] for letter in text], 6)
-    labels = (codes == rows + 1) | (codes == columns + 7)
-    starts_s = _PAUSE_S + np.arange(len(text))[:, None] * (codes.shape[1] * _INTERVAL_S + _PAUSE_S)
-    onsets_s = starts_s + np.arange(codes.shape[1]) * _INTERVAL_S
-    return onsets_s.ravel(), codes.ravel(), labels.ravel().astype(np.int64)
+def _schedule(
+    text: str, sequences: int, pattern: Pattern, chance: np.random.Generator
+) -> tuple[Floats, Integers, Booleans, Integers]:
+    """Each flash's onset, code, items and label."""
+    groups = np.array([_groups(pattern, chance) for _ in range(len(text) * sequences)])
+    orders = chance.permuted(np.tile(np.arange(groups.shape[1]), (len(groups), 1)), axis=1)
+    lit = np.take_along_axis(groups, orders[..., None], axis=1).reshape(len(text), -1, len(ITEMS))
+    attended = np.array([[item == letter for item in ITEMS] for letter in text])
+    labels = (lit & attended[:, None]).any(axis=2).astype(np.int64)
+    interval_s = _RAPID_INTERVAL_S if pattern == "single" else _INTERVAL_S
+    starts_s = _PAUSE_S + np.arange(len(text))[:, None] * (lit.shape[1] * interval_s + _PAUSE_S)
+    onsets_s = starts_s + np.arange(lit.shape[1]) * interval_s
+    return onsets_s.ravel(), orders.ravel() + 1, lit.reshape(-1, len(ITEMS)), labels.ravel()
+
+
+def _groups(pattern: Pattern, chance: np.random.Generator) -> Booleans:
+    """(codes, items): what one sequence lights."""
+    rows, columns = np.divmod(np.arange(len(ITEMS)), 6)
+    if pattern == "single":
+        return np.eye(len(ITEMS), dtype=bool)
+    if pattern == "rows-columns":
+        return np.r_[rows == np.arange(6)[:, None], columns == np.arange(6)[:, None]]
+    # Each colour of the board has a ring of nine groups. An item is in two of them, one or two steps apart.
+    groups, first = np.zeros((18, len(ITEMS)), bool), np.arange(18) % 9
+    for colour in (0, 1):
+        items = chance.permutation(np.flatnonzero((rows + columns) % 2 == colour))
+        groups[9 * colour + first, items] = True
+        groups[9 * colour + (first + np.repeat([1, 2], 9)) % 9, items] = True
+    return groups
+
+
+def write_events(path: Path, run: SimulatedRun) -> None:
+    assert run.lit is not None
+    items = [" ".join(np.array(list(ITEMS))[lit]) for lit in run.lit]
+    columns = {"onset": run.onsets / run.rate_hz, "duration": _FLASH_S, "items": items, "target": run.labels}
+    pd.DataFrame(columns).to_csv(path, sep="\t", index=False)
 
 
 def write_bci2000(path: Path, run: SimulatedRun) -> None:
@@ -181,8 +242,7 @@ def write_bci2000(path: Path, run: SimulatedRun) -> None:
         f"Source floatlist SourceChGain= {n_channels}{f' {_GAIN_UV}muV' * n_channels}",
         "Application intlist NumMatrixRows= 1 6",
         "Application intlist NumMatrixColumns= 1 6",
-        "Application matrix TargetDefinitions= 36 { Display Enter } "
-        + " ".join(f"{c} {c}" for c in "".join(MATRIX)),
+        "Application matrix TargetDefinitions= 36 { Display Enter } " + " ".join(f"{c} {c}" for c in ITEMS),
         f"Application string TextToSpell= {run.text}",
     ]
     header = "\r\n".join(lines) + "\r\n\r\n"
