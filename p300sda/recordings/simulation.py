@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -33,11 +33,7 @@ datasets:
     simulated: true
     files: "{subject}_run{run}.dat"
 """
-_PATTERN_KEYS = {
-    "rows-columns": "",
-    "checkerboard": '    events: {file: "{recording}_events.tsv", lit: items, labels: target}\n',
-    "single": "",
-}
+_PATTERNS = get_args(Pattern)
 
 
 @dataclass(frozen=True)
@@ -97,11 +93,11 @@ def simulate_dataset(
     >>> simulate_dataset("small", subjects=1, letters=2).name
     'data_manifest.yaml'
     """
-    if pattern not in _PATTERN_KEYS:
-        raise InputError(f'there is no flash pattern "{pattern}". {nearest_hint(pattern, _PATTERN_KEYS)}')
+    if pattern not in _PATTERNS:
+        raise InputError(f'there is no flash pattern "{pattern}". {nearest_hint(pattern, _PATTERNS)}')
     folder = Path(folder)
     manifest = folder / MANIFEST_NAME
-    ours = {_manifest(*each) for each in product(_PATTERN_KEYS, (False, True))}
+    ours = {_manifest(*each) for each in product(_PATTERNS, (False, True))}
     if manifest.exists() and manifest.read_bytes() not in ours:
         raise InputError(f"{manifest} is not the simulator's, and is left as it is. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -116,14 +112,18 @@ def simulate_dataset(
             word, name = text[start : start + _LETTERS_IN_RUN], f"sim{subject:02d}_run{run}"
             simulated = simulate_run(word, channels, sequences, (seed, subject), run, pattern=pattern)
             write_bci2000(folder / f"{name}.dat", simulated)
-            if pattern == "checkerboard":
+            if pattern == "checkerboard" or idle:
                 write_events(folder / f"{name}_events.tsv", simulated)
     return manifest
 
 
 def _manifest(pattern: str, has_idle: bool) -> bytes:
-    speller = [f"items: [{', '.join(ITEMS)}]"] * (pattern == "single") + [f'idle: "{IDLE}"'] * has_idle
-    keys = _PATTERN_KEYS[pattern] + f"    speller: {{{', '.join(speller)}}}\n" * bool(speller)
+    keys = ""
+    if pattern == "checkerboard" or has_idle:  # which a BCI2000 file cannot state
+        flashes = "lit: items" if pattern == "checkerboard" else "codes: code"
+        keys += f'    events: {{file: "{{recording}}_events.tsv", {flashes}, attended: goal}}\n'
+    if pattern == "single":
+        keys += f"    speller: {{items: [{', '.join(ITEMS)}]}}\n"
     return (_MANIFEST + keys).encode()
 
 
@@ -220,7 +220,8 @@ def _groups(pattern: Pattern, chance: np.random.Generator) -> Booleans:
 def write_events(path: Path, run: SimulatedRun) -> None:
     assert run.lit is not None
     items = [" ".join(np.array(list(ITEMS))[lit]) for lit in run.lit]
-    columns = {"onset": run.onsets / run.rate_hz, "duration": _FLASH_S, "items": items, "target": run.labels}
+    goals = np.repeat([letter.replace(IDLE, "idle") for letter in run.text], len(items) // len(run.text))
+    columns = {"onset": run.onsets / run.rate_hz, "code": run.codes, "items": items, "goal": goals}
     pd.DataFrame(columns).to_csv(path, sep="\t", index=False)
 
 

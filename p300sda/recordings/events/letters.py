@@ -1,6 +1,7 @@
 """Which flashes belong to one selection (a letter). The labels have no say in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -43,8 +44,8 @@ def find_bounds(
 ) -> Letters:
     """`stated` is each flash's letter by the file's word. `inherited` settings were made for other files."""
     rhythm = Rhythm.of(onsets_s)
-    places = places_in_sequence(codes, rhythm)
-    found = _by_pauses(rhythm, sequence_length) if places is None else _by_sequences(rhythm, places)
+    found = _read(codes, rhythm, sequence_length)
+    places = found.places
     ends, doubt, note = found.ends, None, None
     # Pauses that follow every sequence may as well be rests within a letter.
     certain = ends & (len(codes) > (ends.sum() + 1) * sequence_length)
@@ -100,6 +101,18 @@ def _pause(among: Booleans, onsets_s: Floats) -> str:
     return f"a pause of {onsets_s[at + 1] - onsets_s[at]:.2f} s at {onsets_s[at]:.1f} s"
 
 
+def _read(codes: Integers, rhythm: Rhythm, sequence_length: int) -> _Reading:
+    """Some spellers rest after every sequence, and longer after a letter."""
+    rest = rhythm.rest(sequence_length) if sequence_length else 0.0
+    restless = rhythm.without(rest) if rest else rhythm
+    places = places_in_sequence(codes, restless)
+    found = _by_pauses(restless, sequence_length) if places is None else _by_sequences(restless, places)
+    if rest and not found.ends.any():  # each sequence is a letter, if the rests are long enough for that
+        pauses = rhythm.beats > 0.9 * rest + 0.7
+        return replace(found, ends=pauses & rhythm.is_long[pauses].all())
+    return found
+
+
 def _by_pauses(rhythm: Rhythm, sequence_length: int) -> _Reading:
     """With no sequences to go by, a gap of whole beats is a hole if shorter holes lead up to it."""
     steps = np.rint(rhythm.beats).astype(np.int64)
@@ -113,53 +126,53 @@ def _by_pauses(rhythm: Rhythm, sequence_length: int) -> _Reading:
     if not ends.any() and len(sizes) > 1 and np.ptp(sizes) == 0 and sizes[0] >= 2 * sequence_length > 0:
         ends, is_hole = rhythm.is_gap, np.zeros_like(is_hole)  # short pauses, as regular as letters
     elif ends.sum() > 1 and np.median(np.diff(np.flatnonzero(ends))) <= sequence_length:
-        ends = _beyond_rests(ends, rhythm)
+        longer = ends & (rhythm.beats > 1.5 * np.median(rhythm.beats[ends]))  # than rests of uneven length
+        ends = longer if longer.any() else ends
     return _Reading(ends, np.where(is_hole, steps, 1), np.zeros_like(ends))
 
 
-def _beyond_rests(pauses: Booleans, rhythm: Rhythm, beats: Floats | None = None) -> Booleans:
-    """Some spellers rest after every sequence, and longer after a letter."""
-    beats = rhythm.beats if beats is None else beats
-    longer = pauses & (beats > 1.5 * np.median(beats[pauses]))
-    return longer if longer.any() else pauses & rhythm.is_long
-
-
 def _by_sequences(rhythm: Rhythm, places: Integers) -> _Reading:
-    """A letter can end only with a sequence, in time that lost flashes do not account for."""
+    """A letter ends with a sequence, in time that lost flashes do not account for."""
     length, before, after = places.max() + 1, places[:-1], places[1:]
     steps = (after - before - 1) % length + 1
-    lost_sequences = np.maximum(np.rint((rhythm.beats - steps) / length), 0).astype(np.int64)
-    goes_on = rhythm.fits(steps + length * lost_sequences)
+    holes = steps + length * np.maximum(np.rint((rhythm.beats - steps) / length), 0).astype(np.int64)
+    goes_on = rhythm.fits(holes)  # the gap may be a hole
+    stands_still = (steps == 1) & (after > 0) & ~goes_on  # the sequence resumes where it stopped
     lost = length - 1 - before + after  # if a letter ends here
-    beats = rhythm.beats - lost  # what the interval would be without them
-    stood_still = (steps == 1) & (after > 0)
-    pauses = rhythm.is_gap & ~stood_still & ((beats > 1.5) | (rhythm.is_long & ~goes_on))
-    holes = steps + length * lost_sequences * goes_on
-    if pauses.sum() > max(1, 0.75 * np.sum(after <= before)):
-        return _Reading(_beyond_rests(pauses, rhythm, beats), steps, np.zeros_like(pauses), places)
+    net = rhythm.beats - lost  # what the interval would be without them
+    possible = rhythm.is_gap & ((net > 1.5) | rhythm.is_long)
+    likely = possible & ~stands_still & np.where(goes_on, (lost == 0) & (net > 1.5), True)
+    plain = likely & rhythm.is_long & (lost == 0) & ~goes_on
 
-    def reading(ends: Booleans, unclear: Booleans | None = None) -> _Reading:
-        return _Reading(
-            ends, np.where(ends, steps, holes), ends & False if unclear is None else unclear, places
-        )
+    def reading(ends: Booleans, unclear: Booleans) -> _Reading:
+        return _Reading(ends, np.where(goes_on & ~ends, holes, steps), unclear & ~ends, places)
 
-    plain = pauses & rhythm.is_long & (lost == 0) & ~goes_on
-    sequences = np.r_[0, ((before + holes) // length).cumsum()]
-    for least in [*np.unique(beats[pauses & ~plain].round(1))[-50:], np.inf]:
-        ends = plain | (pauses & (beats.round(1) >= least))
-        if _are_regular(sequences[np.r_[ends, True]] - sequences[np.r_[True, ends]]):
-            return reading(ends)
+    # Most studies give every letter the same time.
+    best, evenness = plain, 0.0
+    for among, beats in product((likely, possible), (net.round(), rhythm.beats.round())):
+        for least in np.unique(beats[among])[-30:]:
+            ends = plain | (among & (beats >= least))
+            stalled = np.r_[0, np.where(stands_still & ~ends, rhythm.beats - 1, 0).cumsum()]
+            own = _evenness((np.r_[0, rhythm.beats.cumsum()] - stalled - places) / length, ends) * (ends & likely).any()
+            if (own, ends.sum()) > (evenness, best.sum()):
+                best, evenness = ends, own
+    if evenness == 1:
+        return reading(best, np.zeros_like(best))
+
     # The letters differ in length, as under dynamic stopping, or there are too few to tell.
-    if pauses.sum() > 1 and beats[pauses].max() < 1.15 * beats[pauses].min():
-        return reading(pauses)
-    sure = pauses & rhythm.is_long & ((lost == 0) | ~goes_on)
-    ends = sure | (pauses & (beats >= 0.9 * beats[sure].min(initial=np.inf)))
-    is_slight = ((beats - 1) * rhythm.beat_s < _HITCH_S) | (goes_on & ends.any())
-    return reading(ends, pauses & ~ends & ~is_slight)
+    sure = likely & rhythm.is_long & ~goes_on
+    if not sure.any() and likely.sum() > 1 and np.ptp(net[likely]) < 0.15 * net[likely].max():
+        sure = likely  # short pauses, but all alike
+    elif not sure.any():
+        sure = likely & rhythm.is_long
+    shortest = rhythm.beats[sure].min(initial=np.inf)
+    ends = sure | (possible & rhythm.is_long & (rhythm.beats >= 0.97 * shortest))
+    is_slight = (net - 1) * rhythm.beat_s < _HITCH_S
+    unclear = possible & ~is_slight & ~(sure.any() & (goes_on | stands_still))
+    return reading(ends, unclear)
 
 
-def _are_regular(lengths: Integers) -> bool:
-    """Letters of one length, but that the recording may end early."""
-    return len(lengths) > 1 and bool(
-        np.ptp(lengths) == 0 or (len(lengths) > 2 and np.ptp(lengths[:-1]) == 0 and lengths[-1] < lengths[0])
-    )
+def _evenness(clock: Floats, ends: Booleans) -> float:
+    """The shortest letter over the longest, but that a recording may end early. `clock` counts sequences."""
+    lengths = np.rint(clock[np.r_[ends, True]] - clock[np.r_[True, ends]]) + 1
+    return float((lengths[:-1] if len(lengths) > 2 else lengths).min() / lengths.max())

@@ -1,6 +1,6 @@
 """The beat of a series of flashes, and the sequences in which every code flashes once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -42,6 +42,24 @@ class Rhythm:
     def fits(self, steps: Integers | Floats) -> Booleans:
         """Whether each interval lasts so many beats."""
         return np.abs(self.beats - steps) < self.slack
+
+    def rest(self, sequence_length: int) -> float:
+        """The beats of a rest that follows every sequence, or 0."""
+        clock, gaps = self.beats.cumsum(), self.beats[self.is_gap]
+        lengths, counts = np.unique(gaps.round(1), return_counts=True)
+        for beats in lengths[np.argsort(-counts)[:5]]:
+            alike = self.is_gap & (np.abs(self.beats - beats) < 0.3 + 0.05 * beats)
+            apart = np.diff(clock[alike]) - (sequence_length - 1 + beats)
+            is_sequence = np.abs(apart) < 0.5 + 0.05 * sequence_length
+            if is_sequence.any() and is_sequence.mean() > 0.4:
+                return float(np.median(self.beats[alike]) - 1)
+        return 0.0
+
+    def without(self, rest: float) -> Self:
+        """As if no gap that is long enough to hold a rest held one."""
+        beats = np.where(self.is_gap & (self.beats > 0.9 * rest + 0.7), self.beats - rest, self.beats)
+        is_long = _is_long(beats * self.beat_s, self.beat_s)
+        return replace(self, beats=beats, is_gap=self.is_gap & (beats > 1.5 + 0.1 * rest), is_long=is_long)
 
 
 def _is_long(intervals_s: Floats, beat_s: float) -> Booleans:
@@ -89,8 +107,8 @@ def _likeliest_firsts(repeats: Integers, sizes: Integers, gaps: Floats) -> Integ
         last = (places[:, None] + size - 1) % length
         step = (places - last) % length
         miss = np.abs((step - beats + length / 2) % length - length / 2)
-        anew = 2.0 + (last < length - 1) + (places > 0)
-        totals = costs[:, None] + np.minimum(1 + 2 * miss + beats / 20, np.where(step == 1, 2, anew))
+        anew = 2 + 0.6 * (last < length - 1) + 0.6 * (places > 0)
+        totals = costs[:, None] + np.minimum(1 + 2 * miss + beats / 20, np.where((step == 1) & (places > 0), 3, anew))
         earlier.append(totals.argmin(axis=0))
         costs = totals.min(axis=0) + _REPEAT_COST * repeated
     firsts = [costs.argmin()]

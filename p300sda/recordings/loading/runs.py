@@ -15,6 +15,7 @@ from p300sda.recordings.epochs.cutting import USED, cut_continuous, cut_epochs
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.reference import referenced
 from p300sda.recordings.epochs.run_epochs import RunEpochs
+from p300sda.recordings.events.drift import require_no_drift
 from p300sda.recordings.events.flashes import Flashes, find_flashes
 from p300sda.recordings.events.markers import with_event_faults
 from p300sda.recordings.loading.stimulation import Stimulation, stimulation_of
@@ -43,6 +44,9 @@ def epoch_run(
         [markers] = flashes.found.values()
         recording = with_event_faults(recording, markers.positions, markers.columns)
     stimulation = stimulation_of(subject, recording, flashes, text)
+    if run.events_path and "clock_ratio" not in subject.entry.events.model_fields_set:
+        rows, _ = choose_features(recording, subject.entry, stimulation.sources)
+        require_no_drift(recording, rows, stimulation.positions, stimulation.labels)
     runs = [_cut(subject, run, recording, flashes, stimulation, variant) for variant in variants]
     fate = np.max([each.fate for each in runs], axis=0)
     return [_keeping(each, fate) for each in runs]

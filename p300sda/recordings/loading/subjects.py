@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from p300sda import limits
 from p300sda.errors import InputError
+from p300sda.recordings.epochs.channels import require_one_order
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.loading.joining import aligned, joined, require_both_classes
@@ -104,6 +105,7 @@ def load_subject(
 ) -> Loading:
     """With `go_on`, a fault is recorded instead of raised, and costs only the step that it is in."""
     loading, text, n_values = Loading([[] for _ in variants]), StatedText(subject.entry.speller), 0
+    own_names = []  # of each recording's channels
 
     @contextmanager
     def step(*files: str) -> Iterator[None]:
@@ -119,6 +121,9 @@ def load_subject(
         for run, read in recordings_of(subject):
             with step(run.path.name), subject.blamed(run):
                 recording = adapt(read()) if adapt else read()
+                own_names.append(recording.channels)
+                if not subject.for_prediction:
+                    require_one_order([own_names[0], recording.channels], subject.entry.channel_names)
                 cuts = epoch_run(subject, run, recording, variants, text.left_for(run))
                 del recording  # before the next is read
                 n_values += sum(cut.data.size for cut in cuts)

@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from p300sda.errors import InputError
 from p300sda.recordings.events.drift import require_no_drift
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.simulation import simulate_run
+from tests.recordings.lab import EVENTS, load, refusal, save_mat
 
 RUN = simulate_run("DRIFT", channels=8, sequences=15, subject=(1,))
 ROWS = list(range(8))
@@ -43,3 +45,14 @@ def test_times_cannot_be_placed_after_lost_samples_of_unknown_length():
     recording = Recording(signal, 256, [*RUN.channels, "Counter"])
     with pytest.raises(InputError, match="samples were lost"):
         require_no_drift(recording, ROWS, ONSETS, RUN.labels)
+
+
+def test_the_key_that_the_refusal_names_puts_the_flashes_back(tmp_path):
+    save_mat(tmp_path / "s.mat", RUN, trig=None)
+    listing = pd.DataFrame({"onset_ms": RUN.onsets / 0.256 * 0.998, "kind": RUN.labels + 1})
+    listing.to_csv(tmp_path / "events.csv", index=False)
+    events = EVENTS | {"file": "events.csv"}
+    ratio = float(re.search(r"clock_ratio: ([\d.]+)", refusal(tmp_path, "s.mat", events=events))[1])
+    onsets_s = load(tmp_path, "s.mat", events=events | {"clock_ratio": ratio}).flashes["onset_s"]
+    assert np.abs(onsets_s - RUN.onsets / 256).max() < 0.05
+    assert len(load(tmp_path, "s.mat", events=events | {"clock_ratio": 1}).flashes) == len(RUN.onsets)
