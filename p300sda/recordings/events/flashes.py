@@ -131,11 +131,11 @@ def _marks_a_flash(
     markers: Markers, labels: Integers, codes: Integers, events: Events, recording: Recording
 ) -> Booleans:
     if events.flash:
-        return _index_in(markers.names, events.flash) >= 0
+        return named(markers.names, events.flash)
     labelled, coded = labels >= 0, codes >= 0
     if events.lit and not events.codes:
         cells = values_at(events.lit[0], markers, recording) if len(events.lit) == 1 else None
-        coded = _index_in(markers.names if cells is None else cells, _EMPTY) < 0
+        coded = ~named(markers.names if cells is None else cells, _EMPTY)
     if events.labels:
         return coded if events.codes or events.lit else labelled if labelled.any() else ~labelled
     # A label and a code on separate markers describe one flash, and the label marks its onset.
@@ -174,6 +174,10 @@ def _no_match(sources: dict[str, Markers], wanted: tuple[str, ...]) -> str:
     return f'{cause} (found {described(sources)}). Set "events" in the manifest.'
 
 
+def named(names: Values, wanted: tuple[str, ...]) -> Booleans:
+    return _index_in(names, wanted) >= 0
+
+
 def _index_in(names: Values, wanted: tuple[str, ...]) -> Integers:
     """For each name, its position among `wanted`, or -1. A * in a wanted name stands for any text."""
     index = {marker_key(name): position for position, name in enumerate(wanted)}
@@ -202,7 +206,7 @@ def _marker_labels(markers: Markers, events: Events, recording: Recording, notes
     labels = np.where(index < 0, UNLABELLED, np.where(index < len(target), TARGET, NONTARGET))
     if events.labels and not events.nontarget:
         # Empty cells are the non-targets only in a column that has nothing else but targets.
-        others = (index < 0) & (_index_in(names, _EMPTY) < 0)
+        others = (index < 0) & ~named(names, _EMPTY)
         labels[others if others.any() else index < 0] = NONTARGET
     return labels
 

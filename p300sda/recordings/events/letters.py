@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.recordings.events.flashes import named
 from p300sda.recordings.events.rhythm import Rhythm, places_in_sequence
 from p300sda.recordings.manifest.event_keys import SpellerSettings
-from p300sda.recordings.recording import Recording
+from p300sda.recordings.recording import Markers, Recording
 from p300sda.recordings.trials import UNKNOWN
 
+_OPENVIBE_TRIAL_START = "32773"
 _HITCH_S = 0.3  # a screen may stall for this long, and nobody moves on to another letter in it
 
 
@@ -79,15 +82,16 @@ def find_bounds(
     return Letters(numbers if is_divided else np.full(len(codes), UNKNOWN), shown, doubt, note)
 
 
-def stated_letters(recording: Recording, positions: Floats) -> Integers | None:
-    """Each flash's selection, by the file's blocks or by BCI2000's PhaseInSequence, which is 2 during one."""
-    spans = np.array(recording.letters, np.int64).reshape(-1, 2)
-    if (
-        not len(spans)
-        and not recording.is_epoched
-        and (phase := recording.values_of("PhaseInSequence")) is not None
-    ):
-        spans = np.flatnonzero(np.diff(np.rint(phase) == 2, prepend=False, append=False)).reshape(-1, 2)
+def stated_letters(recording: Recording, markers: Markers, positions: Floats) -> Integers | None:
+    """Each flash's selection by the file's blocks, BCI2000's PhaseInSequence or OpenViBE's trials."""
+    spans: Any = np.array(recording.letters).reshape(-1, 2)
+    if not len(spans) and not recording.is_epoched:
+        phase = recording.values_of("PhaseInSequence")
+        starts = np.sort(markers.positions[named(markers.names, (_OPENVIBE_TRIAL_START,))])
+        if phase is not None:  # 2 during a selection's flashes
+            spans = np.flatnonzero(np.diff(np.rint(phase) == 2, prepend=False, append=False)).reshape(-1, 2)
+        elif len(starts):
+            spans = np.column_stack([starts, np.r_[starts[1:], np.inf]])
     if not len(spans):
         return None
     nearest = np.searchsorted((spans[:-1, 1] + spans[1:, 0]) / 2, positions, side="right")
@@ -128,51 +132,61 @@ def _by_pauses(rhythm: Rhythm, sequence_length: int) -> _Reading:
     elif ends.sum() > 1 and np.median(np.diff(np.flatnonzero(ends))) <= sequence_length:
         longer = ends & (rhythm.beats > 1.5 * np.median(rhythm.beats[ends]))  # than rests of uneven length
         ends = longer if longer.any() else ends
-    return _Reading(ends, np.where(is_hole, steps, 1), np.zeros_like(ends))
+    unclear = ends & (rhythm.beats < 0.5 * _usual(rhythm.beats[ends]))
+    return _Reading(ends, np.where(is_hole, steps, 1), unclear)
 
 
 def _by_sequences(rhythm: Rhythm, places: Integers) -> _Reading:
     """A letter ends with a sequence, in time that lost flashes do not account for."""
-    length, before, after = places.max() + 1, places[:-1], places[1:]
+    length, before, after, beats = places.max() + 1, places[:-1], places[1:], rhythm.beats
     steps = (after - before - 1) % length + 1
-    holes = steps + length * np.maximum(np.rint((rhythm.beats - steps) / length), 0).astype(np.int64)
+    holes = steps + length * np.maximum(np.rint((beats - steps) / length), 0).astype(np.int64)
     goes_on = rhythm.fits(holes)  # the gap may be a hole
-    stands_still = (steps == 1) & (after > 0) & ~goes_on  # the sequence resumes where it stopped
     lost = length - 1 - before + after  # if a letter ends here
-    net = rhythm.beats - lost  # what the interval would be without them
+    net = beats - lost  # what the interval would be without them
     possible = rhythm.is_gap & ((net > 1.5) | rhythm.is_long)
-    likely = possible & ~stands_still & np.where(goes_on, (lost == 0) & (net > 1.5), True)
-    plain = likely & rhythm.is_long & (lost == 0) & ~goes_on
+    clean = possible & (lost == 0)
+    usual = _usual(beats[clean], beats[possible & ~goes_on], net[possible & ~goes_on])
+    # The usual pause, with lost flashes beside it or after a sequence that was cut short
+    excess = (net - usual + 0.5) % length - 0.5
+    is_usual = possible & (((np.abs(excess) < 0.3) & (net > usual - 0.5)) | (np.abs(beats - usual) < 0.3))
+    stalls = (steps == 1) & (after > 0) & ~goes_on & ~is_usual  # the sequence resumes where it stopped
+    likely = possible & ~stalls & (clean | ~goes_on)
+    has_room = beats > 0.95 * np.nan_to_num(usual)
+    plain = (likely & is_usual) | (clean & rhythm.is_long & has_room & ~goes_on)
 
-    def reading(ends: Booleans, unclear: Booleans) -> _Reading:
-        return _Reading(ends, np.where(goes_on & ~ends, holes, steps), unclear & ~ends, places)
+    def counted(ends: Booleans) -> Integers:
+        return np.where(ends | stalls | ~(goes_on | rhythm.is_long), steps, holes)
 
-    # Most studies give every letter the same time.
-    best, evenness = plain, 0.0
-    for among, beats in product((likely, possible), (net.round(), rhythm.beats.round())):
-        for least in np.unique(beats[among])[-30:]:
-            ends = plain | (among & (beats >= least))
-            stalled = np.r_[0, np.where(stands_still & ~ends, rhythm.beats - 1, 0).cumsum()]
-            own = _evenness((np.r_[0, rhythm.beats.cumsum()] - stalled - places) / length, ends) * (ends & likely).any()
-            if (own, ends.sum()) > (evenness, best.sum()):
-                best, evenness = ends, own
-    if evenness == 1:
-        return reading(best, np.zeros_like(best))
+    # Most studies give every letter the same number of sequences.
+    choices = [plain, plain | is_usual]
+    for among, size in product((likely, possible), (net.round(), beats.round())):
+        choices += [plain | (among & (size >= least)) for least in np.unique(size[among])[-30:]]
+    for ends in sorted(choices, key=np.count_nonzero, reverse=True):
+        sequences = (np.r_[0, counted(ends).cumsum()] - places) // length
+        if (ends & likely).any() and _are_even(sequences, ends):
+            return _Reading(ends, counted(ends), np.zeros_like(ends), places)
 
     # The letters differ in length, as under dynamic stopping, or there are too few to tell.
-    sure = likely & rhythm.is_long & ~goes_on
-    if not sure.any() and likely.sum() > 1 and np.ptp(net[likely]) < 0.15 * net[likely].max():
-        sure = likely  # short pauses, but all alike
-    elif not sure.any():
-        sure = likely & rhythm.is_long
-    shortest = rhythm.beats[sure].min(initial=np.inf)
-    ends = sure | (possible & rhythm.is_long & (rhythm.beats >= 0.97 * shortest))
+    ends = plain | (is_usual & (rhythm.is_long | likely)) if usual > 0 else likely & rhythm.is_long & ~goes_on
+    ends = ends if ends.any() else likely & rhythm.is_long
     is_slight = (net - 1) * rhythm.beat_s < _HITCH_S
-    unclear = possible & ~is_slight & ~(sure.any() & (goes_on | stands_still))
-    return reading(ends, unclear)
+    is_explained = ends.any() & (stalls | goes_on)
+    unclear = possible & ~ends & ~is_slight & ~is_explained & (has_room | clean)
+    return _Reading(ends, counted(ends), unclear, places)
 
 
-def _evenness(clock: Floats, ends: Booleans) -> float:
-    """The shortest letter over the longest, but that a recording may end early. `clock` counts sequences."""
-    lengths = np.rint(clock[np.r_[ends, True]] - clock[np.r_[True, ends]]) + 1
-    return float((lengths[:-1] if len(lengths) > 2 else lengths).min() / lengths.max())
+def _usual(*measures: Floats) -> float:
+    """The length that half of the pauses share, and at least two, by the first measure that has one."""
+    for lengths in (each[each > 1.5] for each in measures):
+        if len(lengths) > 1:
+            median = np.quantile(lengths, 0.5, method="higher")
+            if np.sum(np.abs(lengths - median) < 0.3) >= max(2, len(lengths) / 2):
+                return float(median)
+    return np.nan
+
+
+def _are_even(sequences: Integers, ends: Booleans) -> bool:
+    """Whether the letters have as many sequences each, but that the recording may end early."""
+    lengths = sequences[np.r_[ends, True]] - sequences[np.r_[True, ends]]
+    return bool((lengths[:-1] if len(lengths) > 2 else lengths).min() == lengths.max())

@@ -57,9 +57,12 @@ class Rhythm:
 
     def without(self, rest: float) -> Self:
         """As if no gap that is long enough to hold a rest held one."""
-        beats = np.where(self.is_gap & (self.beats > 0.9 * rest + 0.7), self.beats - rest, self.beats)
+        has_rest = self.is_gap & (self.beats > 0.9 * rest + 0.7)
+        beats = self.beats - rest * has_rest
         is_long = _is_long(beats * self.beat_s, self.beat_s)
-        return replace(self, beats=beats, is_gap=self.is_gap & (beats > 1.5 + 0.1 * rest), is_long=is_long)
+        return replace(
+            self, beats=beats, is_gap=self.is_gap & (beats > 1.5 + 0.05 * rest * has_rest), is_long=is_long
+        )
 
 
 def _is_long(intervals_s: Floats, beat_s: float) -> Booleans:
@@ -108,7 +111,9 @@ def _likeliest_firsts(repeats: Integers, sizes: Integers, gaps: Floats) -> Integ
         step = (places - last) % length
         miss = np.abs((step - beats + length / 2) % length - length / 2)
         anew = 2 + 0.6 * (last < length - 1) + 0.6 * (places > 0)
-        totals = costs[:, None] + np.minimum(1 + 2 * miss + beats / 20, np.where((step == 1) & (places > 0), 3, anew))
+        totals = costs[:, None] + np.minimum(
+            1 + 2 * miss + beats / 20, np.where((step == 1) & (places > 0), 3, anew)
+        )
         earlier.append(totals.argmin(axis=0))
         costs = totals.min(axis=0) + _REPEAT_COST * repeated
     firsts = [costs.argmin()]

@@ -145,14 +145,14 @@ def _facts(runs: list[RunEpochs]) -> dict[str, str]:
         least, usual, most = np.quantile(intervals_ms, [0, 0.5, 1])
         spacing = f"{usual:.1f} ms between flashes (least {least:.1f}, most {most:.1f})"
     return {
-        "files": f"{len(runs)}: {listed([run.run.path.name for run in runs], 6)}",
+        "files": f"{len(runs)}: {listed([run.run.label for run in runs], 6)}",
         "channels": f"{len(first.channels)}, in {first.unit}: {listed(first.channels, 70)}",
         "rate": _rates(runs) + ", as epochs" * first.arrived_as_epochs,
         "flashes": f"{len(fate)} found = {used} used + {len(fate) - used} dropped"
         + (f" ({', '.join(dropped)})" if dropped else ""),
         "classes": ", ".join(f"{count} {name}" for count, name in counts if count or name != "unlabelled"),
         "spacing": spacing,
-        "markers": f"{first.run.path.name} has, {described(first.markers)}",
+        "markers": f"{first.run.label} has, {described(first.markers)}",
     }
 
 

@@ -64,14 +64,14 @@ def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
             if any((run.labels == label).any() for run in runs):
                 raise InputError(f"every {name} flash was dropped, which leaves one class.")
             raise InputError(
-                f"no flash is labelled {name}, and training needs both classes ({runs[0].run.path.name} has, "
+                f"no flash is labelled {name}, and training needs both classes ({runs[0].run.label} has, "
                 f'{described(runs[0].markers)}). Check "events: {name}" in the manifest.'
             )
 
 
 def aligned(run: RunEpochs, first: RunEpochs) -> RunEpochs:
     """The run with its channels in the first run's order."""
-    other = first.run.path.name
+    other = first.run.label
     own, wanted = ([channel_key(name) for name in each.channels] for each in (run, first))
     advice = 'Set "channels" in the manifest to those that every run has.'
     if missing := [name for name in first.channels if channel_key(name) not in own]:
@@ -133,7 +133,7 @@ def run_notes(runs: list[RunEpochs]) -> list[str]:
     files = defaultdict(list)
     for run in runs:
         for note in run.notes:
-            files[note].append(run.run.path.name)
+            files[note].append(run.run.label)
     return [
         note if len(names) == len(runs) else f"{listed(names, 4)}: {note}" for note, names in files.items()
     ]

@@ -55,7 +55,7 @@ def stimulation_of(
     entry, notes, overruled = subject.entry, list(flashes.notes), []
     onsets_s, is_timed = _onsets_s(flashes.positions, recording, entry)
     codes, length = flashes.codes, len(set(flashes.codes.tolist()) - {UNKNOWN})
-    stated = stated_letters(recording, flashes.positions)
+    stated = stated_letters(recording, flashes.unused, flashes.positions)
     speller = patterns.speller_from(entry.speller) or recording.speller
     lit, items, lit_sources = _groups(recording, flashes, entry, speller)
     if lit is not None and not length:

@@ -119,7 +119,7 @@ def load_subject(
 
     with step():
         for run, read in recordings_of(subject):
-            with step(run.path.name), subject.blamed(run):
+            with step(run.label), subject.blamed(run):
                 recording = adapt(read()) if adapt else read()
                 own_names.append(recording.channels)
                 if not subject.for_prediction:
