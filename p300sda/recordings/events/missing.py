@@ -84,7 +84,7 @@ def _in_rhythm(flashes: Flashes) -> dict[str, Floats]:
     in_step = np.maximum(steps[at], steps[at + 1]) < 2 * beat
     totals = Counter(unused.names.tolist())
     found = {
-        marker_key(name): np.sort(positions[in_step & (names == name)])
+        marker_key(name): np.sort(unused.positions[unused.names == name])
         for name, count in Counter(names[in_step].tolist()).most_common(300)
         if count > 0.6 * totals[name]
     }

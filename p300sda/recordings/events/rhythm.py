@@ -47,11 +47,13 @@ class Rhythm:
         """The beats of a rest that follows every sequence, or 0."""
         clock, gaps = self.beats.cumsum(), self.beats[self.is_gap]
         lengths, counts = np.unique(gaps.round(1), return_counts=True)
-        for beats in lengths[np.argsort(-counts)[:5]]:
-            alike = self.is_gap & (np.abs(self.beats - beats) < 0.3 + 0.05 * beats)
-            apart = np.diff(clock[alike]) - (sequence_length - 1 + beats)
-            is_sequence = np.abs(apart) < 0.5 + 0.05 * sequence_length
-            if is_sequence.any() and is_sequence.mean() > 0.4:
+        for beats in lengths[np.argsort(-counts, kind="stable")[:5]]:
+            slack = 0.3 + 0.05 * beats
+            bounds = self.is_gap & (self.beats > beats - slack)
+            between = np.diff(np.r_[0, clock[bounds], clock[-1]]) - np.r_[self.beats[bounds], 0]
+            sequences = np.sum(np.abs(between - sequence_length + 1) < 0.5 + 0.05 * sequence_length)
+            alike = bounds & (self.beats < beats + slack)
+            if sequences > max(1, 0.4 * len(clock) / sequence_length) and alike.sum() > 0.3 * bounds.sum():
                 return float(np.median(self.beats[alike]) - 1)
         return 0.0
 
