@@ -9,11 +9,11 @@ import numpy as np
 
 from p300sda.arrays import Booleans, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.events.targets import rows_by_letter
+from p300sda.recordings.events.flashes import Flashes, named, required_values
+from p300sda.recordings.events.targets import as_text, position_of, rows_by_letter
 from p300sda.recordings.manifest.event_keys import SpellerSettings
-from p300sda.recordings.names import marker_key
-from p300sda.recordings.recording import Values
-from p300sda.recordings.trials import Speller
+from p300sda.recordings.recording import Recording, Values
+from p300sda.recordings.trials import UNKNOWN, Speller
 from p300sda.settings.wording import listed
 
 
@@ -39,20 +39,53 @@ def speller_from(settings: SpellerSettings) -> Speller | None:
     return Speller(items, lit) if items else None
 
 
-def lit_by_cells(cells: Values, items: Sequence[str], column: str) -> Booleans:
+def groups_in_file(
+    recording: Recording, flashes: Flashes, wanted: Sequence[str], speller: Speller | None
+) -> tuple[Booleans | None, Sequence[str], Sequence[str]]:
+    """Which items each flash lit, where the file says so; the items; and the channels that say it."""
+    items = speller.items if speller else ()
+    if not wanted:
+        return None, items, ()
+    if len(wanted) == 1 and "*" not in wanted[0]:
+        cells = required_values(wanted[0], flashes.own, recording, "lit")
+        return _lit_by_cells(cells, items, wanted[0]), items, wanted
+    known = list(dict.fromkeys([*flashes.own.columns, *recording.series, *recording.names]))
+    names = [name for pattern in wanted for name in known if fnmatchcase(name.lower(), pattern.lower())]
+    if len(names) < 2 or len(names) != len(items or names):
+        raise InputError(
+            f'"events: lit" in the manifest must name a channel or column for each item ({len(items)} are '
+            f"stated), but names {len(names)} (found {listed(known, 70)})."
+        )
+    columns = [required_values(name, flashes.own, recording, "lit") for name in names]
+    lit = np.column_stack([named(each, ("1", "true")) for each in columns])
+    return lit, items or names, names
+
+
+def fitting(speller: Speller | None, codes: Integers, from_file: bool, notes: list[str]) -> Speller | None:
+    known = set(np.unique(codes).tolist()) - {UNKNOWN}
+    if speller is None or not known:
+        return None
+    if strangers := sorted(known - set(speller.lit)):
+        problem = f"the speller has the codes 1 to {len(speller.lit)}, but {listed(strangers)} flashed"
+        if not from_file:
+            raise InputError(f'{problem}. Check "speller" and "events: codes" in the manifest.')
+        notes.append(f'{problem}, so no letters are decoded (see "speller")')
+        return None
+    return speller
+
+
+def _lit_by_cells(cells: Values, items: Sequence[str], column: str) -> Booleans:
     """(flashes, items), from cells such as "A", "AGM", "A G M" or "[yes, no]"."""
     if not items:
         raise InputError('"events: lit" needs the items. Set "speller: items" or "matrix" in the manifest.')
-    position = {marker_key(item): index for index, item in enumerate(items)}
-    position |= {item: index for index, item in enumerate(items)}
     distinct, inverse = np.unique(cells, return_inverse=True)
     table = np.zeros((len(distinct), len(items)), bool)
-    for row, cell in zip(table, map(str, distinct.tolist()), strict=True):
+    for row, cell in zip(table, map(as_text, distinct.tolist()), strict=True):
         words = re.findall(r"""[^\s,;|'"\[\]()]+""", cell)
         for parts in ([cell], cell.split(), words, list(cell)):
-            found = [position.get(part, position.get(marker_key(part), -1)) for part in parts]
-            if found and -1 not in found:
-                row[found] = True
+            found = [position_of(part, items) for part in parts]
+            if found and None not in found:
+                row[np.array(found)] = True
                 break
         else:
             raise InputError(
@@ -60,10 +93,6 @@ def lit_by_cells(cells: Values, items: Sequence[str], column: str) -> Booleans:
                 f'({listed(items, 40)}). Check "speller" and "events: flash" in the manifest.'
             )
     return table[inverse]
-
-
-def channels_named(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
-    return [name for pattern in patterns for name in names if fnmatchcase(name.lower(), pattern.lower())]
 
 
 def speller_of_groups(lit: Booleans, items: Sequence[str], length: int) -> tuple[Speller, Integers]:

@@ -135,7 +135,7 @@ def _marks_a_flash(
     labelled, coded = labels >= 0, codes >= 0
     if events.lit and not events.codes:
         cells = values_at(events.lit[0], markers, recording) if len(events.lit) == 1 else None
-        coded = ~named(markers.names if cells is None else cells, _EMPTY)
+        coded = ~np.isin((markers.names if cells is None else cells).astype(str), _EMPTY)
     if events.labels:
         return coded if events.codes or events.lit else labelled if labelled.any() else ~labelled
     # A label and a code on separate markers describe one flash, and the label marks its onset.

@@ -1,20 +1,19 @@
 """Which flashes belong to one selection (a letter). The labels have no say in it."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.events.flashes import named
-from p300sda.recordings.events.rhythm import Rhythm, places_in_sequence
+from p300sda.recordings.events.pauses import Pauses, find_pauses
+from p300sda.recordings.events.rhythm import Rhythm
 from p300sda.recordings.manifest.event_keys import SpellerSettings
 from p300sda.recordings.recording import Markers, Recording
 from p300sda.recordings.trials import UNKNOWN
 
 _OPENVIBE_TRIAL_START = "32773"
-_HITCH_S = 0.3  # a screen may stall for this long, and nobody moves on to another letter in it
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,6 @@ class Letters:
     note: str | None = None
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """What the pauses and the codes say. The arrays have a value for each interval between flashes."""
-
-    ends: Booleans  # of letters
-    steps: Integers  # 1, and 1 more for each flash that is missing
-    unclear: Booleans  # may or may not end a letter
-    places: Integers | None = None  # of each flash in its sequence
-
-
 def find_bounds(
     onsets_s: Floats,
     codes: Integers,
@@ -47,39 +36,50 @@ def find_bounds(
 ) -> Letters:
     """`stated` is each flash's letter by the file's word. `inherited` settings were made for other files."""
     rhythm = Rhythm.of(onsets_s)
-    found = _read(codes, rhythm, sequence_length)
-    places = found.places
-    ends, doubt, note = found.ends, None, None
-    # Pauses that follow every sequence may as well be rests within a letter.
-    certain = ends & (len(codes) > (ends.sum() + 1) * sequence_length)
+    pauses = find_pauses(codes, rhythm, sequence_length)
     if settings.pause_s is not None:
-        certain = ends = np.diff(onsets_s) >= settings.pause_s - 1e-9
+        ends = np.diff(onsets_s) >= settings.pause_s - 1e-9
+        pauses = replace(pauses, ends=ends, unclear=np.zeros_like(ends))
+    # Pauses that follow every sequence may as well be rests within a letter.
+    is_binding = settings.pause_s is not None or len(codes) > (pauses.ends.sum() + 1) * sequence_length
+    ends, doubt, note = pauses.ends, None, None
+    if pauses.unclear.any():
+        doubt = f"it has {_pause(pauses.unclear, onsets_s)} that may or may not end a letter"
+
     if stated is not None:
-        bounds = np.diff(stated) != 0
-        if settings.pause_s is None and (inside := certain & ~bounds).any():
+        ends, doubt = np.diff(stated) != 0, None
+        if settings.pause_s is not None:
+            ends |= pauses.ends
+        elif is_binding and (inside := pauses.ends & ~ends).any():
             doubt = f"a selection that the file states has {_pause(inside, onsets_s)}"
-        ends = bounds if settings.pause_s is None else bounds | ends
     elif settings.sequences and sequence_length:
-        size = settings.sequences * sequence_length
         letters = f"letters of {settings.sequences} sequences of {sequence_length} flashes"
-        counts = np.arange(len(codes)) if places is None else places[0] + np.r_[0, found.steps.cumsum()]
-        cuts, is_whole = np.diff(counts // size) > 0, (counts[-1] + 1) % size == 0
-        if (certain & ~cuts).any() or (ends.any() and not is_whole and (ends & ~cuts).any()):
+        cuts, is_whole = _by_count(pauses, settings.sequences, sequence_length)
+        if (pauses.ends & ~cuts).any() and (is_binding or not is_whole):
             note = f'its pauses do not part {letters} (see "speller: sequences"), and were followed'
         else:
-            if not is_whole and cuts.any() and not (cuts <= rhythm.is_gap).all():
+            ends, doubt, is_blind = cuts, None, (cuts & ~rhythm.is_gap).any()
+            if is_blind and not is_whole:
                 doubt = f"{len(codes)} flashes are not whole {letters}"
-            elif inherited and settings.pause_s is None and certain.any() and (cuts & ~rhythm.is_gap).any():
+            elif is_blind and inherited and settings.pause_s is None and is_binding and pauses.ends.any():
                 doubt = f"{letters} would end where it has no pause, though it has pauses"
-            ends = cuts
-    if settings.pause_s is None and ends is found.ends and found.unclear.any():
-        doubt = f"it has {_pause(found.unclear, onsets_s)} that may or may not end a letter"
 
-    numbers = np.r_[0, ends.cumsum()]
-    firsts, clock = np.flatnonzero(np.r_[True, ends]), np.r_[0, found.steps.cumsum()]
-    shown = 1 + clock - clock[firsts][numbers] + (0 if places is None else places[firsts][numbers])
+    numbers, firsts = np.r_[0, ends.cumsum()], np.flatnonzero(np.r_[True, ends])
+    clock = np.r_[0, pauses.steps.cumsum()]
+    lost_first = 0 if pauses.places is None else pauses.places[firsts][numbers]
+    shown = 1 + lost_first + clock - clock[firsts][numbers]
     is_divided = sequence_length or ends.any()
     return Letters(numbers if is_divided else np.full(len(codes), UNKNOWN), shown, doubt, note)
+
+
+def _by_count(pauses: Pauses, sequences: int, sequence_length: int) -> tuple[Booleans, bool]:
+    """The ends of letters of so many sequences, and whether the last is whole or was plainly cut off."""
+    size = sequences * sequence_length
+    if pauses.places is None:
+        counts = np.arange(len(pauses.ends) + 1)
+        return np.diff(counts // size) > 0, len(counts) % size == 0
+    counts = pauses.places[0] + np.r_[0, pauses.steps.cumsum()]
+    return np.diff(counts // size) > 0, (counts[-1] + 1) % size == 0 or (counts[-1] + 1) % sequence_length > 0
 
 
 def stated_letters(recording: Recording, markers: Markers, positions: Floats) -> Integers | None:
@@ -103,90 +103,3 @@ def stated_letters(recording: Recording, markers: Markers, positions: Floats) ->
 def _pause(among: Booleans, onsets_s: Floats) -> str:
     at = among.argmax()
     return f"a pause of {onsets_s[at + 1] - onsets_s[at]:.2f} s at {onsets_s[at]:.1f} s"
-
-
-def _read(codes: Integers, rhythm: Rhythm, sequence_length: int) -> _Reading:
-    """Some spellers rest after every sequence, and longer after a letter."""
-    rest = rhythm.rest(sequence_length) if sequence_length else 0.0
-    restless = rhythm.without(rest) if rest else rhythm
-    places = places_in_sequence(codes, restless)
-    found = _by_pauses(restless, sequence_length) if places is None else _by_sequences(restless, places)
-    if rest and not found.ends.any():  # each sequence is a letter, if the rests are long enough for that
-        pauses = rhythm.beats > 0.9 * rest + 0.7
-        return replace(found, ends=pauses & rhythm.is_long[pauses].all())
-    return found
-
-
-def _by_pauses(rhythm: Rhythm, sequence_length: int) -> _Reading:
-    """With no sequences to go by, a gap of whole beats is a hole if shorter holes lead up to it."""
-    steps = np.rint(rhythm.beats).astype(np.int64)
-    is_whole = rhythm.is_gap & rhythm.fits(steps)
-    longest = steps[is_whole & ~rhythm.is_long].max(initial=0)
-    for step in np.unique(steps[is_whole & rhythm.is_long]):
-        longest = step if step <= 1.5 * longest + 1 and longest else longest
-    is_hole = is_whole & (steps <= longest)
-    ends = rhythm.is_long & ~is_hole
-    sizes = np.diff(np.flatnonzero(np.r_[True, rhythm.is_gap, True]))
-    if not ends.any() and len(sizes) > 1 and np.ptp(sizes) == 0 and sizes[0] >= 2 * sequence_length > 0:
-        ends, is_hole = rhythm.is_gap, np.zeros_like(is_hole)  # short pauses, as regular as letters
-    elif ends.sum() > 1 and np.median(np.diff(np.flatnonzero(ends))) <= sequence_length:
-        longer = ends & (rhythm.beats > 1.5 * np.median(rhythm.beats[ends]))  # than rests of uneven length
-        ends = longer if longer.any() else ends
-    unclear = ends & (rhythm.beats < 0.5 * _usual(rhythm.beats[ends]))
-    return _Reading(ends, np.where(is_hole, steps, 1), unclear)
-
-
-def _by_sequences(rhythm: Rhythm, places: Integers) -> _Reading:
-    """A letter ends with a sequence, in time that lost flashes do not account for."""
-    length, before, after, beats = places.max() + 1, places[:-1], places[1:], rhythm.beats
-    steps = (after - before - 1) % length + 1
-    holes = steps + length * np.maximum(np.rint((beats - steps) / length), 0).astype(np.int64)
-    goes_on = rhythm.fits(holes)  # the gap may be a hole
-    lost = length - 1 - before + after  # if a letter ends here
-    net = beats - lost  # what the interval would be without them
-    possible = rhythm.is_gap & ((net > 1.5) | rhythm.is_long)
-    clean = possible & (lost == 0)
-    usual = _usual(beats[clean], beats[possible & ~goes_on], net[possible & ~goes_on])
-    # The usual pause, with lost flashes beside it or after a sequence that was cut short
-    excess = (net - usual + 0.5) % length - 0.5
-    is_usual = possible & (((np.abs(excess) < 0.3) & (net > usual - 0.5)) | (np.abs(beats - usual) < 0.3))
-    stalls = (steps == 1) & (after > 0) & ~goes_on & ~is_usual  # the sequence resumes where it stopped
-    likely = possible & ~stalls & (clean | ~goes_on)
-    has_room = beats > 0.95 * np.nan_to_num(usual)
-    plain = (likely & is_usual) | (clean & rhythm.is_long & has_room & ~goes_on)
-
-    def counted(ends: Booleans) -> Integers:
-        return np.where(ends | stalls | ~(goes_on | rhythm.is_long), steps, holes)
-
-    # Most studies give every letter the same number of sequences.
-    choices = [plain, plain | is_usual]
-    for among, size in product((likely, possible), (net.round(), beats.round())):
-        choices += [plain | (among & (size >= least)) for least in np.unique(size[among])[-30:]]
-    for ends in sorted(choices, key=np.count_nonzero, reverse=True):
-        sequences = (np.r_[0, counted(ends).cumsum()] - places) // length
-        if (ends & likely).any() and _are_even(sequences, ends):
-            return _Reading(ends, counted(ends), np.zeros_like(ends), places)
-
-    # The letters differ in length, as under dynamic stopping, or there are too few to tell.
-    ends = plain | (is_usual & (rhythm.is_long | likely)) if usual > 0 else likely & rhythm.is_long & ~goes_on
-    ends = ends if ends.any() else likely & rhythm.is_long
-    is_slight = (net - 1) * rhythm.beat_s < _HITCH_S
-    is_explained = ends.any() & (stalls | goes_on)
-    unclear = possible & ~ends & ~is_slight & ~is_explained & (has_room | clean)
-    return _Reading(ends, counted(ends), unclear, places)
-
-
-def _usual(*measures: Floats) -> float:
-    """The length that half of the pauses share, and at least two, by the first measure that has one."""
-    for lengths in (each[each > 1.5] for each in measures):
-        if len(lengths) > 1:
-            median = np.quantile(lengths, 0.5, method="higher")
-            if np.sum(np.abs(lengths - median) < 0.3) >= max(2, len(lengths) / 2):
-                return float(median)
-    return np.nan
-
-
-def _are_even(sequences: Integers, ends: Booleans) -> bool:
-    """Whether the letters have as many sequences each, but that the recording may end early."""
-    lengths = sequences[np.r_[ends, True]] - sequences[np.r_[True, ends]]
-    return bool((lengths[:-1] if len(lengths) > 2 else lengths).min() == lengths.max())

@@ -114,8 +114,11 @@ def _stuck_bits(flashes: Flashes, strangers: dict[str, Floats]) -> tuple[int, li
         takes_over = (
             len(strangers[str(new)]) >= _FEW and not ((known[old] > first) & (known[old] < last)).any()
         )
+        explains_all = sum(len(strangers[str(new)]) for new, _ in pairs) > 0.8 * sum(
+            map(len, strangers.values())
+        )
         is_foreign = not any(bits & value for value in known)
-        if (len(pairs) > 1 and (is_foreign or bits.bit_count() == 1)) or (
+        if (len(pairs) > 1 and explains_all and (is_foreign or bits.bit_count() == 1)) or (
             takes_over and bits.bit_count() == 1
         ):
             return bits, sorted(pairs)

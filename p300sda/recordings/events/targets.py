@@ -3,43 +3,74 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-import pandas as pd
 
 from p300sda.arrays import Integers
 from p300sda.errors import InputError
+from p300sda.recordings.recording import Values
 from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Speller
 from p300sda.settings.wording import listed
 
-
-def idle_letters(targets: Sequence[str], idle: Collection[str], speller: Speller | None) -> list[int]:
-    """The letters whose stated target is a word for attending to nothing, and no item."""
-    items = speller.items if speller else ()
-    words = {word.casefold() for word in idle} - {item.casefold() for item in items}
-    return [letter for letter, target in enumerate(targets) if target.casefold() in words]
+SET_BOUNDS = 'Set "speller: sequences" or "speller: pause_s" in the manifest to where its letters end.'
 
 
-def labels_for(
-    targets: Sequence[str], idle: Collection[int], speller: Speller, codes: Integers, letters: Integers
+def with_targets(
+    labels: Integers,
+    codes: Integers,
+    letters: Integers,
+    speller: Speller | None,
+    targets: Sequence[str],
+    idle_words: Collection[str],
 ) -> Integers:
-    """A flash is a target if it lit its letter's target. Letters beyond the text are unlabelled."""
-    labels = np.full(len(codes), UNLABELLED)
+    """The labels, with those that follow from each letter's target. An empty target says nothing.
+
+    Without a speller, only idleness follows.
+    """
+    labels, items = labels.copy(), speller.items if speller else ()
     for letter, rows in rows_by_letter(letters).items():
-        if letter in idle:
-            labels[rows] = NONTARGET
-        elif letter < len(targets) and targets[letter]:
-            lit = speller.lights(codes[rows])[:, _position(targets[letter], speller)]
-            labels[rows] = np.where(lit, TARGET, NONTARGET)
-    return np.where(codes == UNKNOWN, UNLABELLED, labels)
+        if not 0 <= letter < len(targets) or not (target := targets[letter]):
+            continue
+        item = position_of(target, items)
+        if item is None and target.casefold() in map(str.casefold, idle_words):
+            implied = np.full(len(codes[rows]), NONTARGET)
+        elif speller is None:
+            continue
+        elif item is None:
+            raise InputError(
+                f'"{target}" was to be selected, but is none of the items ({listed(items, 40)}). Check '
+                '"speller" in the manifest: its items, "text" and "idle".'
+            )
+        else:
+            implied = np.where(speller.lights(codes[rows])[:, item], TARGET, NONTARGET)
+        known = codes[rows] != UNKNOWN if speller else np.ones(len(implied), bool)
+        if (known & (labels[rows] != UNLABELLED) & (labels[rows] != implied)).any():
+            raise InputError(
+                f'the labels of its letter {letter + 1} do not fit the target "{target}". Check "speller" in '
+                "the manifest: its text, and which items each code lit."
+            )
+        labels[rows] = np.where(known, implied, labels[rows])
+    return labels
 
 
-def _position(target: str, speller: Speller) -> int:
-    spellings = [target, target.upper(), target.lower(), target.replace(" ", "_")]
-    if (item := next((each for each in spellings if each in speller.items), None)) is None:
-        raise InputError(
-            f'"{target}" was to be selected, but is none of the items ({listed(speller.items, 40)}). Check '
-            '"speller" in the manifest: its items, "text" and "idle".'
-        )
-    return speller.items.index(item)
+def position_of(name: str, items: Sequence[str]) -> int | None:
+    """Of the item that is written so, or in another letter case. A blank stands for "_" too."""
+    spellings = (name, name.upper(), name.lower(), name.title(), name.replace(" ", "_"))
+    return next((items.index(each) for each in spellings if each in items), None)
+
+
+def as_text(cell: object) -> str:
+    """A column with empty cells holds its whole numbers as floats."""
+    return f"{cell:g}".replace("nan", "") if isinstance(cell, float) else str(cell)
+
+
+def attended(cells: Values, letters: Integers, column: str) -> list[str]:
+    """Each letter's target, from a column that names it at every flash."""
+    targets = []
+    for letter, rows in rows_by_letter(letters).items():
+        names = set(map(as_text, np.unique(cells[rows]).tolist())) - {"", "n/a"}
+        if len(names) > 1:
+            raise InputError(f'"{column}" holds {listed(sorted(names))} in letter {letter + 1}. {SET_BOUNDS}')
+        targets.append(names.pop() if names else "")
+    return targets
 
 
 def rows_by_letter(letters: Integers) -> dict[int, slice]:
@@ -64,16 +95,20 @@ def changing_target(labels: Integers, codes: Integers, letters: Integers) -> int
 
     Labels that are shuffled, or wrong here and there, do not stay.
     """
-    flashes = pd.DataFrame({"letter": letters, "code": codes, "hit": labels == TARGET})
-    flashes = flashes[(labels != UNLABELLED) & (codes != UNKNOWN)]
-    by_code = flashes.groupby(["letter", "code"])["hit"]
-    hits, counts = by_code.sum(), by_code.size()
-    clashes = np.minimum(hits, counts - hits).groupby("letter").sum()
-    mixed = clashes.index[clashes >= np.maximum(2, 0.2 * hits.groupby("letter").sum())]
-    inside = flashes["letter"].isin(mixed)
-    again = by_code.shift(-1)[inside & flashes["hit"]].dropna()
-    stays = len(again) >= 6 and again.mean() >= max(0.45, 2 * flashes["hit"][inside].mean())
-    return int(mixed[0]) if stays else None
+    rows = np.flatnonzero((labels != UNLABELLED) & (codes != UNKNOWN) & (letters != UNKNOWN))
+    rows = rows[np.lexsort((codes[rows], letters[rows]))]  # each code's flashes in turn, letter by letter
+    if len(rows) == 0:
+        return None
+    hits, letters = labels[rows] == TARGET, letters[rows]
+    is_same = (np.diff(letters) == 0) & (np.diff(codes[rows]) == 0)
+    starts = np.flatnonzero(np.r_[True, ~is_same])
+    n_hits, counts = np.add.reduceat(hits, starts, dtype=np.int64), np.diff(starts, append=len(rows))
+    clashes = np.bincount(letters[starts], np.minimum(n_hits, counts - n_hits))
+    is_mixed = clashes >= np.maximum(2, 0.2 * np.bincount(letters, hits))
+    inside = is_mixed[letters]
+    again = hits[1:][is_same & hits[:-1] & inside[:-1]]
+    stays = len(again) >= 6 and again.mean() >= max(0.45, 2 * hits[inside].mean())
+    return int(is_mixed.argmax()) if stays else None
 
 
 def speller_of_targets(

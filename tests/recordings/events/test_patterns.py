@@ -117,10 +117,10 @@ def test_check_shows_what_the_labels_spell_under_the_given_matrix(tmp_path):
 
 @pytest.mark.parametrize("pattern", ["checkerboard", "single"])
 def test_simulated_patterns_are_spelled_by_run_and_by_a_model(tmp_path, pattern):
-    manifest = simulate_dataset(tmp_path, subjects=1, letters=6, sequences=15, pattern=pattern)
+    manifest = simulate_dataset(tmp_path, subjects=1, letters=12, pattern=pattern)
     pipeline = p300sda.Pipeline(methods=["autosda"], evaluation={"folds": 3})
     results = p300sda.run(manifest, pipeline, out=tmp_path / "out", jobs=1, quiet=True)
-    assert "".join(results.letters["spelled"]) == "THE_QU"
+    assert "".join(results.letters["spelled"]) == "THE_QUICK_BR"
     new = simulate_run("NEW", sequences=15, subject=(0, 1), run=9, pattern=pattern)
     write_bci2000(tmp_path / "new.dat", new)
     write_events(tmp_path / "new_events.tsv", new)
