@@ -201,11 +201,13 @@ def test_the_manual_describes_every_key_and_its_examples_are_valid(tmp_path):
         value for value in vars(schema).values() if isinstance(value, type) and issubclass(value, Settings)
     ]
     assert [key for block in blocks for key in block.model_fields if f"`{key}`" not in page] == []
-    whole, *parts = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
-    for part in parts:
-        text = "datasets:\n  mylab:\n    files: x\n" + textwrap.indent(part, "    ")
-        assert manifest_from(tmp_path, text).datasets["mylab"].events.model_fields_set
-    assert list(manifest_from(tmp_path, whole).datasets) == ["mylab"]
+    for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
+        if not re.search("(?m)^datasets:", example):
+            files = "" if re.search("(?m)^(files|bids):", example) else "files: x\n"
+            example = "datasets:\n  mylab:\n" + textwrap.indent(files + example, "    ")
+        assert all(
+            len(keys.model_fields_set) > 1 for keys in manifest_from(tmp_path, example).datasets.values()
+        )
 
 
 def test_plain_values(tmp_path):
