@@ -151,7 +151,7 @@ class Recording:
     triggers: Sequence[str] = ()
     trigger_mask: int | None = None
     annotations: Mapping[str, Markers] = field(default_factory=dict)
-    breaks: Any = ()
+    breaks: Sequence[int] = ()
     bad_spans: Sequence[tuple[int, int]] = ()
     stamps_s: Floats | None = None
     start_s: float | None = None
