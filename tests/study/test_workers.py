@@ -1,15 +1,21 @@
 import io
 import os
+import shutil
 import signal
 from functools import partial
+from typing import get_args
 
 import pytest
+from joblib.externals.loky import get_reusable_executor
 from rich.console import Console
 from threadpoolctl import threadpool_info
 
-from p300sda import InputError
+from p300sda import InputError, load_pipeline
+from p300sda.settings.plugins import load_plugin
+from p300sda.study.pipeline import Scheme
 from p300sda.study.workers import Failure, Workers
-from tests.study.conftest import assert_same_tables, run
+from tests.study.conftest import assert_same_tables, quick, run
+from tests.study.test_own_methods import PLUGIN
 
 
 def outcomes(job, items, jobs=2, scheduler="threads"):
@@ -31,9 +37,38 @@ def dying_job(folder):
     return partial(job, os.getpid())
 
 
-@pytest.mark.parametrize("scheduler", ["threads", "processes"])
-def test_parallel_runs_equal_the_serial_one(simulated, tmp_path, finished, scheduler):
-    assert_same_tables(run(simulated, tmp_path, jobs=2, scheduler=scheduler), finished)
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    ) as started:
+        yield started.scheduler_address
+
+
+@pytest.fixture(scope="module")
+def two_days(simulated, tmp_path_factory):
+    """Two subjects whose runs are sessions, and a plug-in that only this process has read."""
+    folder = shutil.copytree(simulated.parent, tmp_path_factory.mktemp("days") / "lab")
+    manifest = folder / "data_manifest.yaml"
+    manifest.write_text(manifest.read_text().replace("{run}", "{session}") + "    exclude_subjects: sim03\n")
+    (folder / "lab.py").write_text(PLUGIN)
+    return folder, load_plugin(folder / "lab.py").methods
+
+
+@pytest.mark.parametrize("scheme", get_args(Scheme))
+def test_every_scheme_gives_the_serial_result_on_every_backend(
+    two_days, cluster, tmp_path, monkeypatch, scheme
+):
+    # Starting new processes for each scheme would take most of the time.
+    monkeypatch.setattr(type(get_reusable_executor(2)), "shutdown", lambda *_, **__: None)
+    folder, plugged = two_days
+    methods = ["autosda" if scheme == "subjects" else {"method": "autosda", "prior": "others"}]
+    pipeline = load_pipeline(quick(methods=methods, evaluation={"scheme": scheme, "folds": 2}), plugged)
+    serial = run(folder, tmp_path / "serial", pipeline)
+    assert serial.subjects["method"].tolist() == ["autosda", "mine"] * 2
+    for number, scheduler in enumerate(("threads", "processes", cluster)):
+        assert_same_tables(run(folder, tmp_path / str(number), pipeline, jobs=2, scheduler=scheduler), serial)
 
 
 def test_any_error_fails_its_item_alone():
@@ -55,14 +90,9 @@ def test_a_killed_process_costs_no_other_job(tmp_path):
     assert found == {1: 10, 3: 30, 4: 40}
 
 
-def test_dask_equals_the_serial_run_and_outlives_a_killed_worker(simulated, tmp_path, finished):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as cluster:
-        assert outcomes(dying_job(tmp_path), [1, 3], scheduler=cluster.scheduler_address) == {1: 10, 3: 30}
-        assert (tmp_path / "died").exists()
-        assert_same_tables(run(simulated, tmp_path / "out", scheduler=cluster.scheduler_address), finished)
+def test_dask_outlives_a_killed_worker(cluster, tmp_path):
+    assert outcomes(dying_job(tmp_path), [1, 3], scheduler=cluster) == {1: 10, 3: 30}
+    assert (tmp_path / "died").exists()
 
 
 @pytest.mark.parametrize(("jobs", "scheduler"), [(0, None), (-2, None), (1, "slurm")])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,10 @@ import p300sda
 from p300sda import AutoSDA, InputError, fit_prior, load_manifest, load_trials
 from p300sda.classifiers import BayesianLDA
 from p300sda.classifiers.metrics import auc
-from tests.study.conftest import quick, run
+from p300sda.models.axes import Axes
+from p300sda.study.validation.across_subjects import lend_models
+from p300sda.study.validation.cohort import Cohort
+from tests.study.conftest import QUICK, quick, run, speller_trials
 
 ACROSS = quick(methods=["bayesian_lda"], evaluation={"scheme": "subjects"})
 WITH_PRIOR = quick(
@@ -89,3 +94,26 @@ def test_a_data_set_with_nobody_to_learn_from_fails_alone(lab, tmp_path):
     results = run(lab, tmp_path / "out", ACROSS)
     assert results.failures["dataset"].tolist() == ["bad"]
     assert len(results.subjects) == 3
+
+
+@pytest.mark.parametrize("artefacts", [{}, {"winsorise_percent": 5}])
+def test_across_subjects_nothing_of_the_subject_under_test_reaches_its_model(artefacts):
+    pipeline = quick(methods=["autosda", "gsda_stop"], evaluation={"scheme": "subjects"}, artefacts=artefacts)
+    members = {str(seed): speller_trials(seed=seed) for seed in range(4)}
+    other, learnt = speller_trials(seed=9), []
+    for own in (members["1"], replace(other, data=7 * other.data + 3)):
+        cohort = Cohort(Axes.of(own), members | {"1": own}, {}, {})
+        lent = lend_models(cohort, ["1"], pipeline.methods, pipeline, map).members["1"].values()
+        learnt.append([[*each.fitted.score(other.data), *each.calibration.decoder.effects] for each in lent])
+    np.testing.assert_allclose(*learnt, atol=1e-4)
+
+
+def test_run_and_train_take_an_average_reference_over_the_same_channels(lab, tmp_path):
+    preprocessing = QUICK["preprocessing"] | {"reference": "average"}
+    give_channels(lab, "sim03", ["Pz", "Cz", "Fz"])
+    pipeline = quick(preprocessing=preprocessing, methods=["autosda"], evaluation={"folds": 5})
+    p300sda.make_prior(lab, pipeline, subjects="sim03", quiet=True).save(path := tmp_path / "prior.npz")
+    model = p300sda.train(lab, pipeline, subject="sim01", prior=path, quiet=True)
+    pipeline = quick(**dict(pipeline) | {"methods": [{"method": "autosda", "prior": str(path)}]})
+    results = run(lab, tmp_path / "out", pipeline, "sim01")
+    assert results.subjects["auc"].item() == pytest.approx(model.info["auc"])
