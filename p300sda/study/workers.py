@@ -128,7 +128,8 @@ class Workers:
 
         if self.scheduler != "processes":
             return self._threads() if self.scheduler == "threads" else self._cluster
-        self._stack.callback((pool := get_reusable_executor(self.jobs)).shutdown, kill_workers=True)
+        pool = get_reusable_executor(self.jobs, timeout=None)  # an idle worker keeps its imports
+        self._stack.callback(pool.shutdown, kill_workers=True)
         return pool
 
     def _threads(self) -> Executor:

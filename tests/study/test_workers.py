@@ -3,10 +3,11 @@ import os
 import shutil
 import signal
 from functools import partial
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
-from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky import ProcessPoolExecutor
 from rich.console import Console
 from threadpoolctl import threadpool_info
 
@@ -47,6 +48,13 @@ def cluster():
 
 
 @pytest.fixture(scope="module")
+def processes():
+    """One pool for all the schemes, since starting its workers would take most of their time."""
+    with ProcessPoolExecutor(1) as pool:
+        yield SimpleNamespace(submit=pool.submit, shutdown=lambda **_: None)
+
+
+@pytest.fixture(scope="module")
 def two_days(simulated, tmp_path_factory):
     """Two subjects whose runs are sessions, and a plug-in that only this process has read."""
     folder = shutil.copytree(simulated.parent, tmp_path_factory.mktemp("days") / "lab")
@@ -58,10 +66,9 @@ def two_days(simulated, tmp_path_factory):
 
 @pytest.mark.parametrize("scheme", get_args(Scheme))
 def test_every_scheme_gives_the_serial_result_on_every_backend(
-    two_days, cluster, tmp_path, monkeypatch, scheme
+    two_days, processes, cluster, tmp_path, monkeypatch, scheme
 ):
-    # Starting new processes for each scheme would take most of the time.
-    monkeypatch.setattr(type(get_reusable_executor(2)), "shutdown", lambda *_, **__: None)
+    monkeypatch.setattr("joblib.externals.loky.get_reusable_executor", lambda *_, **__: processes)
     folder, plugged = two_days
     methods = ["autosda" if scheme == "subjects" else {"method": "autosda", "prior": "others"}]
     pipeline = load_pipeline(quick(methods=methods, evaluation={"scheme": scheme, "folds": 2}), plugged)
