@@ -14,11 +14,13 @@ PAGE = Path(__file__).with_name("api.md")
 FURTHER = {
     "p300sda.classifiers": "ShrinkageLDA BayesianLDA StepwiseLDA ToeplitzLDA XdawnTangent",
     "p300sda.recordings": "Manifest Subject SubjectCheck Speller Preprocessing "
-    "simulate_dataset write_manifest",
+    "simulate_dataset simulate_run write_manifest",
     "p300sda.models.stream": "Stream LetterSoFar",
     "p300sda.regularization": "lars_en Path solve_tikhonov",
     "p300sda.report": "export_figures write_report methods_paragraph",
     "p300sda.study": "Overview Fit",
+    "p300sda.study.erp.clusters": "Clusters",
+    "p300sda.study.export.outcome": "Export",
 }
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns")
 

@@ -4,6 +4,7 @@ from . import regularization as regularization
 from . import report as report
 from . import study as study
 from .api import check as check
+from .api import export as export
 from .api import make_prior as make_prior
 from .api import run as run
 from .api import train as train

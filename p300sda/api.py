@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from p300sda.models.model import Model
     from p300sda.models.prior import SavedPrior
     from p300sda.recordings import SubjectCheck
+    from p300sda.study.export.outcome import Export
     from p300sda.study.results import Results
 
 PipelineLike = Pipeline | str | Path
@@ -247,6 +248,53 @@ def make_prior(
     return SavedPrior.of(
         cohort.prior_for(None), cohort.axes, pipeline.preprocessing, chosen.subjects, cohort.signatures
     )
+
+
+def export(
+    manifest: Any = None,
+    pipeline: PipelineLike = "default",
+    *,
+    dataset: str | None = None,
+    subject: str | None = None,
+    data_dir: str | Path | None = None,
+    method: str | None = None,
+    out: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+    **keys: Any,
+) -> Export:
+    """Fit a classifier that BCI2000 can run: fixed weights on unfiltered samples.
+
+    Parameters
+    ----------
+    manifest, pipeline, dataset, subject, data_dir, method, plugin, readers, jobs, quiet, **keys
+        As for `train`.
+    out : str or Path, optional
+        Save it there, as a ``.prm`` fragment.
+
+    Returns
+    -------
+    Export
+        The weights, with their cross-validated AUC and letters.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> exported = p300sda.export("lab", subject="sim01", out="sim01.prm", quiet=True)
+    """
+    from p300sda.study.export.parameters import require_replaceable
+    from p300sda.study.export.weights import export_classifier
+
+    if out is not None:
+        require_replaceable(Path(out))
+    pipeline, chosen = _study(manifest, pipeline, dataset, subject, data_dir, plugin, readers, keys)
+    with (workers := Workers(jobs, "threads", _console(quiet))).started(1):
+        exported = export_classifier(chosen.only_one, pipeline, pipeline.one_method(method), workers.map_fits)
+    if out is not None:
+        exported.save(out)
+    return exported
 
 
 def _study(

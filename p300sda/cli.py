@@ -93,8 +93,13 @@ def _parser() -> argparse.ArgumentParser:
     train = command(
         "train", "Fit a model on one subject's labelled flashes, and save it.", *_SOURCE, "--jobs"
     )
-    train.add_argument("--subject", "--subjects", metavar="NAME", help="needed if there are several")
-    train.add_argument("--method", metavar="NAME", help="default: the pipeline's")
+    export = command(
+        "export", "Fit a classifier for BCI2000, and save it as a .prm file.", *_SOURCE, "--jobs"
+    )
+    out(export, "FILE", "classifier.prm")
+    for each in (train, export):
+        each.add_argument("--subject", "--subjects", metavar="NAME", help="needed if there are several")
+        each.add_argument("--method", metavar="NAME", help="default: the pipeline's")
     train.add_argument(
         "--prior", metavar="FILE|others", help="a saved prior, or the data set's other subjects"
     )

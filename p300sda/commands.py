@@ -144,6 +144,11 @@ def prior(out: Path, **options: Any) -> bool:
     return True
 
 
+def export(out: Path, **options: Any) -> bool:
+    _say(f"{p300sda.export(out=out, **options).summary}\nClassifier: {out}")
+    return True
+
+
 def phillips(out: Path, **options: Any) -> bool:
     Console().print(reporting.write_phillips(out, **options))
     _say(f"Figures: {out}")

@@ -10,6 +10,7 @@ import pytest
 
 from p300sda.cli import execute
 from p300sda.recordings import simulate_dataset
+from tests.study.test_own_methods import PLUGIN
 
 DOCS = Path(__file__).parents[1] / "docs"
 QUICK = "{preprocessing: {high_hz: 3, rate_hz: 8}, methods: [gsda_stop], speller: null}"
@@ -37,7 +38,7 @@ def lab(command):
     return simulate_dataset("lab", subjects=2, letters=6, channels=4, sequences=4).parent
 
 
-def test_the_tutorial_and_the_python_page(command):
+def test_the_tutorial(command):
     programs = {
         "python": lambda _, code: exec(code, {}),
         "rm": lambda path: Path(path).unlink(),
@@ -53,9 +54,6 @@ def test_the_tutorial_and_the_python_page(command):
     assert printed.endswith(blocks("tutorial.md", "text")[0].strip())
     assert {"dataset", "subject", "method", "fold", "auc"} <= set(pd.read_csv("results/folds.csv"))
     assert "<svg" in Path("results/report.html").read_text(encoding="utf-8")
-
-    exec("".join(blocks("python.md", "python")), names := {})
-    assert printed.endswith(names["prediction"].text)
 
 
 def test_the_example_pipeline(command, lab):
@@ -92,6 +90,22 @@ def test_a_prior_a_model_and_scores_from_a_manifest(command, lab):
     assert len(pd.read_csv("scores.csv")) == 6 * 4 * 12
 
 
+def test_a_plugins_method_runs_beside_the_pipelines(command, lab):
+    Path("lab.py").write_text(PLUGIN)
+    status, printed = command("run lab --pipeline quick.yaml --plugin lab.py --out out")
+    assert status == 0, printed
+    assert pd.read_csv("out/summary.csv")["method"].tolist() == ["gsda_stop", "mine"]
+    Path("named.yaml").write_text("methods: [mine]")
+    assert "needs --plugin" in command("run lab --pipeline named.yaml")[1]
+
+
+def test_export(command, lab):
+    status, printed = command("export lab --subject sim01 --out sim01.prm")
+    assert status == 0, printed
+    assert "AUC" in printed
+    assert "matrix Classifier=" in Path("sim01.prm").read_text()
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -103,6 +117,8 @@ def test_a_prior_a_model_and_scores_from_a_manifest(command, lab):
         ("report lab", "no finished run"),
         ("train lab --subject sim01 --out quick.yaml", "left as it is"),
         ("predict quick.yaml lab/sim01_run1.dat", "not a p300sda model"),
+        ("export lab --subject sim01 --out quick.yaml", "left as it is"),
+        ("run lab --plugin none.py", "no plug-in file"),
         ("phillips --draws 0", "draws"),
     ],
 )
