@@ -51,7 +51,7 @@ def _measured(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     ]
     long = pd.concat([part.astype({"value": float}) for part in parts if len(part)]).dropna(subset="value")
     long = long.merge(tables["recordings"][[*owner, "group"]], on=owner)
-    return long.reindex(columns=[*FAMILY, "subject", "group", "condition", "value"]).fillna("")
+    return long.assign(**{name: long[name].fillna("") if name in long else "" for name in FAMILY})
 
 
 def _conditions(values: pd.DataFrame) -> Iterator[dict[str, object]]:
@@ -65,7 +65,7 @@ def _conditions(values: pd.DataFrame) -> Iterator[dict[str, object]]:
 
 def _groups(values: pd.DataFrame) -> Iterator[dict[str, object]]:
     for within, column in values.items():
-        samples = {group: sample for group, sample in column.dropna().groupby("group") if group}
+        samples = {group: sample for group, sample in column.dropna().groupby("group", sort=False) if group}
         for level, other in combinations(samples, 2):
             yield _test(str(within), level, other, samples[level], samples[other], paired=False)
 
