@@ -37,7 +37,7 @@ def test_figures_show_the_results(results, drawn):
     assert set(drawn) == EVERY_FIGURE
     best = results.subjects.query("method == 'gsda_stop'").sort_values("auc", ascending=False)
     axes = drawn["auc"].axes[0]
-    assert_allclose(axes.lines[2].get_xdata(), best["auc"])
+    assert_allclose(axes.lines[-1].get_xdata(), best["auc"])
     assert [text.get_text() for text in axes.get_yticklabels()] == list(best["subject"])
     divergence = np.mean([results.recording("lab", name).divergence for name in best["subject"]], axis=0)
     assert_allclose(drawn["divergence"].axes[0].images[0].get_array(), divergence)

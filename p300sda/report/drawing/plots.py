@@ -29,7 +29,7 @@ def auc_by_subject(rows: pd.DataFrame, methods: Sequence[str], leader: str) -> L
         series.append(Series(wide["auc", method], y, method, **look(index, dash="", weight=weight)))
         if spread or method == leader:
             ends = np.c_[wide["auc_low", method], wide["auc_high", method], np.nan * y].ravel()
-            series.append(Series(ends, y.repeat(3), colour=series[-1].colour, weight=weight / 2))
+            series.insert(0, Series(ends, y.repeat(3), colour=series[-1].colour, weight=weight / 2))
     row_in = 0.1 * (len(methods) + 1) if spread else 0.15
     y_axis = (
         charts.rows_axis("Subject", list(wide.index)) if named else Axis("Subject's rank", (len(wide) + 1, 0))

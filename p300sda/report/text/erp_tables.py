@@ -54,9 +54,13 @@ def erp_table(results: Results, dataset: str) -> TextTable:
 def _where(rows: Sequence[Any]) -> dict[str, list[str]]:
     conditions = {"Condition": [row.condition or "all" for row in rows]}
     return (conditions if any(row.condition for row in rows) else {}) | {
-        "Window": [f"{row.window}, {1000 * row.start_s:.0f} to {1000 * row.end_s:.0f} ms" for row in rows],
+        "Window": [f"{row.window} {_span_ms(row)}" for row in rows],
         "Channel": [row.channel for row in rows],
     }
+
+
+def _span_ms(row: Any) -> str:
+    return f"({1000 * row.start_s:.0f} to {1000 * row.end_s:.0f} ms)".replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _cell(measure: str, value: float, spread: float, unit: str) -> str:

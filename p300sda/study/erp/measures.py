@@ -19,7 +19,7 @@ from p300sda.study.erp.waves import ALL, erp_arrays
 from p300sda.study.method import Artefacts
 from p300sda.study.validation.artefacts import acceptable
 
-USUAL_CHANNELS = ("fz", "cz", "pz")
+USUAL_CHANNELS = ("Fz", "Cz", "Pz")
 
 
 class Measurement(NamedTuple):
@@ -59,6 +59,7 @@ class _Site(NamedTuple):
 
     name: str
     window: Window
+    channel: str  # as the window spells it, so that it is the same for every subject
     channels: list[int]
     samples: slice
 
@@ -81,12 +82,9 @@ def measure_erps(trials: Trials, settings: Erp) -> Measured:
         waves[condition], weights = blocks.waves(), blocks.resampling_weights()
         nontargets, targets = waves[condition].counts.tolist()
         for site in sites:
-            channel, times_s = (
-                "+".join(trials.channels[row] for row in site.channels),
-                trials.times_s[site.samples],
-            )
+            times_s = trials.times_s[site.samples]
             values = _with_errors(blocks, weights, site, times_s)
-            where = condition, site.name, channel, float(times_s[0]), float(times_s[-1])
+            where = condition, site.name, site.channel, float(times_s[0]), float(times_s[-1])
             measurements.append(Measurement(*where, trials.unit, targets, nontargets, *values))
     return Measured(measurements, notes, erp_arrays(waves, signal_quality(trials.data)))
 
@@ -114,7 +112,7 @@ def _usable(trials: Trials, labels: Integers, settings: Erp) -> tuple[Integers, 
 def _sites(trials: Trials, settings: Erp) -> tuple[list[_Site], list[str]]:
     """What can be measured, and why the rest cannot. A window is never cut short, nor a mean of channels."""
     position = {channel_key(name): row for row, name in enumerate(trials.channels)}
-    usual: Sequence[tuple[str, ...]] = [(name,) for name in USUAL_CHANNELS if name in position]
+    usual: Sequence[tuple[str, ...]] = [(name,) for name in USUAL_CHANNELS if channel_key(name) in position]
     times_s, sites, missing = trials.times_s, [], []
     reach_s = np.ptp(times_s) / max(len(times_s) - 1, 1) + 1e-9  # an epoch ends a sample after its last
     for name, window in settings.windows.items():
@@ -129,7 +127,7 @@ def _sites(trials: Trials, settings: Erp) -> tuple[list[_Site], list[str]]:
                 missing.append(f'ERP window "{name}" was not measured at {listed(absent)}: no such channel')
             else:
                 rows = [position[channel_key(each)] for each in group]
-                sites.append(_Site(name, window, rows, slice(first, last + 1)))
+                sites.append(_Site(name, window, "+".join(group), rows, slice(first, last + 1)))
     return sites, missing
 
 

@@ -126,7 +126,7 @@ def test_what_cannot_be_measured_whole_is_left_out_and_named(rng):
         pytest.approx((p3.mean_amplitude + p4.mean_amplitude) / 2),
     )
     assert '"late"' in measured.notes[0] and "at Oz" in measured.notes[1]
-    assert list(table(trials)["channel"]) == ["PZ"]
+    assert list(table(trials)["channel"]) == ["Pz"]
     short = as_trials(trials.data[..., :8], labels, "abc", times_s=TIMES_S[:8])
     assert measure_erps(short, Erp()).notes == measure_erps(short, Erp()).rows == []
 
