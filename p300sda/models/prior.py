@@ -58,7 +58,7 @@ class SavedPrior:
     prior: Prior
     axes: Axes
     preprocessing: dict[str, Any]
-    sources: Sequence[Mapping[str, Any]]
+    sources: list[Source]
     signatures: tuple[Signature, ...] = ()
 
     owner = "the prior"

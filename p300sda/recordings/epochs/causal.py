@@ -31,7 +31,7 @@ class CausalCutter:
         from p300sda.recordings.epochs import causal_kernel as kernel
 
         self._follow, self._settings = kernel.follow, settings
-        self._sections = butterworth(rate_hz, settings)["sos"]
+        self._sections = butterworth(rate_hz, settings).sections
         self._delays = np.zeros((n_channels, len(self._sections), 2))
         self._channels = np.zeros(n_channels, kernel.CHANNEL)
         self._signal = np.zeros(1, kernel.SIGNAL)

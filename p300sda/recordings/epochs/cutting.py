@@ -15,7 +15,7 @@ from p300sda.recordings.epochs.reference import less_baseline
 from p300sda.recordings.epochs.sampling import BAD_SPAN, BREAK, EDGE, ROUNDING, USED, cubic_taps
 from p300sda.recordings.epochs.transients import without_transients
 from p300sda.recordings.manifest.schema import Epochs
-from p300sda.recordings.recording import Recording
+from p300sda.recordings.recording import Recording, Values
 from p300sda.settings.wording import listed
 
 DROP_REASONS = ("edge", "break", "bad_span")  # by a flash's fate
@@ -32,7 +32,7 @@ class Cut:
 
 def cut_continuous(recording: Recording, rows: list[int], positions: Floats, settings: Preprocessing) -> Cut:
     """The epochs of some channels, for flashes at `positions` in samples. The recording is left as it is."""
-    signal = np.ascontiguousarray(recording.signal[rows], dtype=float)  # a copy, to be overwritten
+    signal = _rows_as_floats(recording.signal, rows)
     names, rate_hz = [recording.names[row] for row in rows], recording.rate
     offsets = settings.sampled_s * rate_hz
     spans = positions[:, None] + [offsets.min(), offsets.max()]
@@ -63,10 +63,14 @@ def cut_continuous(recording: Recording, rows: list[int], positions: Floats, set
         ends = spans[flashes] + [0, rate_hz / settings.rate_hz - 1]  # the last sample stands for a whole step
         start, stop = stretches[index]
         part = away_from_faults(start, stop, ends, found.electrode_fault, rate_hz)
-        smooth = filtered(signal[:, part], rate_hz, settings)
-        taps, weights = cubic_taps(positions[flashes, None] - part.start + offsets, 0, smooth.shape[1] - 1)
-        for row, channel in enumerate(smooth):
-            np.einsum("ftk,ftk->ft", channel[taps], weights, out=data[flashes, row])
+        taps, weights = cubic_taps(
+            positions[flashes, None] - part.start + offsets, 0, part.stop - part.start - 1
+        )
+        for row, channel in enumerate(filtered(signal[:, part], rate_hz, settings)):
+            near = channel.take(taps)
+            data[flashes, row] = (
+                near[..., 0] if near.shape[2] == 1 else np.einsum("ftk,ftk->ft", near, weights)
+            )
     data[:, found.swings == 0] = 0.0  # not the filter's rounding error, which scaling would blow up
     data, mended = less_baseline(data, settings.n_times), np.zeros(0, bool)
     if settings.mends_transients:
@@ -83,6 +87,7 @@ def _cut_causally(
     settings: Preprocessing,
 ) -> Cut:
     """The file is played to the cutter that a stream uses."""
+    signal = signal.copy() if recording.bad_spans else signal
     for start, stop in recording.bad_spans:
         signal[:, max(start, 0) : max(stop, 0)] = np.nan
     cutter, parts = CausalCutter(len(signal), recording.rate, settings), []
@@ -100,6 +105,22 @@ def _cut_causally(
         channels = listed([names[row] for row in np.flatnonzero(faulty)], 8)
         notes.append(f"electrode fault in {channels} for up to {faulty.max() / recording.rate:.3g} s")
     return Cut(data, settings.times_s, fate, found.swings, tuple(notes))
+
+
+def _rows_as_floats(signal: Values, rows: list[int]) -> Floats:
+    """With each row's samples side by side. It may be the recording's own memory."""
+    if (
+        signal.dtype == np.float64
+        and signal.flags.c_contiguous
+        and rows == list(range(rows[0], rows[-1] + 1))
+    ):
+        return signal[rows[0] : rows[-1] + 1]
+    floats = np.empty((len(rows), signal.shape[1]))
+    # Most files hold one sample after another, and are turned round twice as fast in cache-sized blocks.
+    step = max(1, (1 << 16) // len(signal))
+    for start in range(0, signal.shape[1], step):
+        floats[:, start : start + step] = signal[rows, start : start + step]
+    return floats
 
 
 def _transient_notes(mended: Booleans) -> list[str]:

@@ -18,8 +18,7 @@ def cubic_taps(positions: Floats, first: Integers | int, last: Integers | int) -
         return nearest.astype(np.int64)[..., None], np.ones((*positions.shape, 1))
     taps = np.arange(min(4, np.min(last - first) + 1))
     start = np.clip(np.floor(positions).astype(np.int64) - 1, first, last + 1 - len(taps))
-    past, weights = positions - start, np.ones((*positions.shape, len(taps)))
-    for tap in range(len(taps)):
-        for other in {*range(len(taps))} - {tap}:
-            weights[..., tap] *= (past - other) / (tap - other)
-    return start[..., None] + taps, weights
+    past = (positions - start).ravel()
+    # Lagrange's polynomials: each is 1 at its own tap and 0 at the others.
+    weights = np.vander(past, len(taps)) @ np.linalg.inv(np.vander(taps))
+    return start[..., None] + taps, weights.reshape(*positions.shape, -1)
