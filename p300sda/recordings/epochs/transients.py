@@ -6,7 +6,7 @@ from p300sda.arrays import Booleans, Floats
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 
 _TREND_RATIO = 10  # in EEG, blinks included, an epoch's trend is at most a few times the rest of it
-_LARGEST = 3  # an epoch's root mean square, in usual swings. EEG's is about a third
+_LARGEST = 2  # an epoch's root mean square, in usual swings. EEG's is about a third
 
 
 def without_transients(
