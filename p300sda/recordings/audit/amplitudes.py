@@ -1,4 +1,4 @@
-"""Gains and references that change within a subject, and amplitudes that EEG cannot have."""
+"""Gains that change within a subject, and amplitudes that EEG cannot have."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.settings.wording import listed
 
 GAIN_NAMED, GAIN_REFUSED = 1.5, 2.0  # between real runs and days, every measure agrees on at most 1.3
-AVERAGE_REFERENCED = 0.003  # the `common_share` that rounding may leave
 PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 _BLOCK_S, _MEASURED = 15.0, 16  # the amplitude of so many seconds is measured in so many of their flashes
 _USUAL_INTERVAL_S = 0.15  # between flashes whose times are unknown
@@ -82,17 +81,6 @@ def _levels(epochs: Floats) -> Floats:
             powers = np.sort(np.einsum("bfct,bfct->bfc", montage, montage), axis=1)[:, epochs.shape[1] // 4]
             levels.append(np.sort(powers, axis=1)[:, powers.shape[1] // 2])
     return np.log(np.transpose(levels) + 1e-300) / 2
-
-
-def common_share(run: RunEpochs) -> float:
-    """The amplitude of the channels' mean, in that of one channel. NaN if there is none."""
-    some = run.data[:: max(1, len(run.data) // 8)]
-    some = some - some[..., :1]
-    return (
-        float(np.linalg.norm(some.mean(axis=1)) / np.linalg.norm(some) * np.sqrt(some.shape[1]))
-        if some.any()
-        else np.nan
-    )
 
 
 def usual_swing(run: RunEpochs) -> float:

@@ -1,14 +1,13 @@
 """How the classes differ in the signal as it was recorded, before it is filtered and cut to the window."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from p300sda.arrays import Booleans, Floats, Integers
-from p300sda.recordings.audit.edges import Edge, EdgeSearch, group_weights
-from p300sda.recordings.audit.separation import Classes, are_enough, evenly_chosen
+from p300sda.recordings.audit.edges import Edge, EdgeSearch
+from p300sda.recordings.audit.separation import FEWEST, Classes, are_enough, evenly_chosen
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import TARGET
 
@@ -43,31 +42,35 @@ def contrast_of(
     if not are_enough(is_target) or len(times_s) < 16 or rate_hz * _STEP_S <= 1:
         return None
 
-    def windows_of(channel: int) -> Floats:
-        """(flashes, times). One channel at a time, as there may be many, at a high rate."""
-        if recording.is_epoched:
-            windows = signal[numbers, rows[channel], inside]
-        else:
-            windows = sliding_window_view(signal[rows[channel]], len(times_s))[numbers]
-        windows = windows.astype(float, copy=False)
-        with np.errstate(all="ignore"):
-            if not np.vdot(windows, windows) < _TOO_LARGE:  # or NaN
-                windows[~(np.einsum("ft,ft->f", windows, windows) < _TOO_LARGE)] = 0
-        return windows
+    channels = np.array(rows)
 
-    return _contrast(windows_of, [recording.names[row] for row in rows], times_s, is_target)
+    def windows() -> Iterator[Floats]:
+        """Each flash's (channels, times), one at a time: together they may be many times the recording."""
+        for number in numbers.tolist():
+            part = (
+                signal[number, :, inside]
+                if recording.is_epoched
+                else signal[:, number : number + len(times_s)]
+            )
+            window = part[channels].astype(float, copy=False)
+            yield window if np.vdot(window, window) < _TOO_LARGE else np.zeros_like(window)  # or NaN
+
+    return _contrast(windows, np.array(recording.names)[channels].tolist(), times_s, is_target)
 
 
 def _contrast(
-    windows_of: Callable[[int], Floats], channels: list[str], times_s: Floats, is_target: Booleans
+    windows: Callable[[], Iterator[Floats]], channels: list[str], times_s: Floats, is_target: Booleans
 ) -> Contrast:
     width = round(_STEP_S / (times_s[1] - times_s[0]))
     n_steps = int(np.searchsorted(times_s, _BEFORE_S)) // width
     centred_steps = np.repeat(np.eye(n_steps) - 1 / max(n_steps, 1), width, axis=0)
-    weights, waves, before = group_weights(is_target), [], []
-    for windows in map(windows_of, range(len(channels))):
-        waves.append(weights @ windows)
-        before.append(windows[:, : len(centred_steps)] @ centred_steps)
-    edges = EdgeSearch(np.stack(waves, axis=1), windows_of, channels, times_s, is_target).edges()
-    separations = Classes.of(np.stack(before, axis=1), is_target).by_time if n_steps > 3 else [0.0]
+    # Each class's flashes are dealt out to the groups in turn.
+    groups = np.where(is_target, is_target.cumsum(), (~is_target).cumsum()) % FEWEST + FEWEST * is_target
+    sums, before = np.zeros((2 * FEWEST, len(channels), len(times_s))), []
+    for group, window in zip(groups.tolist(), windows(), strict=True):
+        sums[group] += window
+        before.append(window[:, : len(centred_steps)] @ centred_steps)
+    sums /= np.bincount(groups)[:, None, None]
+    edges = EdgeSearch(sums[FEWEST:] - sums[:FEWEST], windows, channels, times_s, is_target).edges()
+    separations = Classes.of(np.array(before), is_target).by_time if n_steps > 3 else [0.0]
     return Contrast(edges, float(max(separations)))

@@ -57,7 +57,7 @@ def _like_sketches(signature: Signature, run_of: Integers) -> Integers:
     sketches, span_of = signature.sketches, signature.spans[run_of]
     room = np.cumsum(signature.sizes)[run_of] - np.arange(len(run_of))  # flashes left in the run
     starts = np.flatnonzero((room >= span_of) & (sketches != 0))
-    pairs = np.unique(np.hstack([starts[_repeats(keys)] for keys in _keys(sketches, starts)]), axis=1)
+    pairs = np.hstack([starts[_repeats(keys)] for keys in _keys(sketches, starts)])
     spans = span_of[pairs].max(axis=0)
     fit = (room[pairs].min(axis=0) >= spans) & (pairs[1] - pairs[0] >= spans)
     found = [np.empty((2, 0), np.int64)]
@@ -73,11 +73,13 @@ def _like_sketches(signature: Signature, run_of: Integers) -> Integers:
 def _keys(sketches: NDArray[np.uint32], starts: Integers) -> Iterator[NDArray[np.uint32]]:
     """Several keys for each start, from different bits: a copy needs only one of them unharmed."""
     pieces = [(sketches >> shift) % 2**_KEY_BITS for shift in range(0, SKETCH_BITS, _KEY_BITS)]
+    # The shorter a key, the likelier it is unharmed; but few should be equal by chance.
+    n_bits = min(len(starts).bit_length() + 4, _KEY_BITS * len(_KEY_FLASHES))
     for turn in range(len(pieces)):
         keys = np.zeros(len(starts), np.uint32)
         for place, ahead in enumerate(_KEY_FLASHES):
             keys = keys << _KEY_BITS | pieces[(turn + place) % len(pieces)][starts + ahead]
-        yield keys
+        yield keys % 2**n_bits
 
 
 def _repeats(keys: NDArray[np.unsignedinteger]) -> Integers:

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.recordings.audit.separation import FEWEST, apart, beyond_chance, regularised
+
+Singles = NDArray[np.float32]
 
 # Each rises between its first two, and falls between its last two. The lower is for amplifiers that filter.
 _BANDS_HZ = ((25, 40, 90, 120), (20, 26, 36, 44))
@@ -28,77 +31,80 @@ class Edge:
     channels: tuple[str, ...]  # none if it is spread over them
 
 
-def group_weights(is_target: Booleans) -> Floats:
-    """(groups, flashes): these give each group's targets less its non-targets. Flashes are dealt in turn."""
-    weights = np.zeros((FEWEST, len(is_target)))
-    for sign, members in ((1, np.flatnonzero(is_target)), (-1, np.flatnonzero(~is_target))):
-        groups = np.arange(len(members)) % FEWEST
-        weights[groups, members] = sign / np.bincount(groups)[groups]
-    return weights
-
-
 @dataclass(frozen=True)
 class EdgeSearch:
-    waves: Floats  # (groups, channels, times), by `group_weights`
-    windows_of: Callable[[int], Floats]  # a channel's (flashes, times)
+    waves: Floats  # (groups, channels, times): targets less non-targets, in groups that share no flash
+    windows: Callable[[], Iterator[Floats]]  # each flash's (channels, times)
     channels: list[str]
     times_s: Floats
     is_target: Booleans
 
     def edges(self) -> list[Edge]:
         """The channels of each are left out of the search for the next."""
-        edges, rows = [], np.flatnonzero(np.ptp(self.waves, axis=(0, 2)))
-        while len(rows) and (edge := next((e for band in _BANDS_HZ for e in self._found(rows, band)), None)):
+        wave = self.waves.mean(axis=0)
+        ranges = np.ptp(wave, axis=1)
+        # In units of each channel's range, single precision will do.
+        slopes = (np.diff(self.waves) / np.where(ranges, ranges, 1)[:, None]).astype(np.float32)
+        edges, rows = [], np.flatnonzero(ranges)
+        while len(rows):
+            found = (
+                edge for band in _BANDS_HZ for edge in self._found(slopes[:, rows], wave[rows], rows, band)
+            )
+            if not (edge := next(found, None)):
+                break
             edges.append(edge)
             rows = rows[[bool(edge.channels) and self.channels[row] not in edge.channels for row in rows]]
         return edges
 
-    def _found(self, rows: Integers, band_hz: tuple[int, ...]) -> Iterator[Edge]:
-        waves = self.waves[:, rows]
-        wave, steps = waves.mean(axis=0), self._steps(waves, band_hz)
+    def _found(
+        self, slopes: Singles, wave: Floats, rows: Integers, band_hz: tuple[int, ...]
+    ) -> Iterator[Edge]:
+        steps = self._steps(slopes, band_hz)
         heights = steps.mean(axis=0)
         noise = steps - heights
-        variances = np.einsum("gct,gct->ct", noise, noise) / (FEWEST - 1)
-        spreads = np.sqrt(np.median(variances, axis=1)) + 1e-9 * np.abs(wave).max(axis=1) + 1e-300
-        scaled = (noise / spreads[:, None]).swapaxes(0, 1).reshape(len(rows), -1)
-        covariance = regularised(scaled @ scaled.T / (noise.shape[2] * (FEWEST - 1)), scaled.shape[1] / 40)
-        sizes = np.abs(heights) / spreads[:, None]
+        spreads = np.sqrt(np.median(np.einsum("gct,gct->ct", noise, noise), axis=1) / (FEWEST - 1)) + 1e-6
+        scatter = (noise @ noise.swapaxes(1, 2)).sum(axis=0) / np.outer(spreads, spreads)
+        n_samples = (FEWEST - 1) * noise.shape[2]
+        sizes = heights / spreads[:, None]
 
         # For each time, weights of the channels: the best of all together, and the clearest by itself.
-        together = np.linalg.solve(covariance, heights / spreads[:, None])
-        alone = (np.arange(len(rows))[:, None] == sizes.argmax(axis=0)) * heights / spreads[:, None]
-        for filters, freedom in ((together / spreads[:, None], len(rows)), (alone / spreads[:, None], 1)):
-            by_group = np.einsum("gct,ct->gt", steps, filters)
-            squares = by_group.mean(axis=0)
-            is_steady = squares * np.sqrt(FEWEST) > _LEAST_T * by_group.std(axis=0, ddof=1)
-            times = np.flatnonzero(beyond_chance(FEWEST * squares, freedom) & is_steady)
-            times = times[squares[times] > _LEAST_SHARE * np.ptp(filters[:, times].T @ wave, axis=1)]
+        together = np.linalg.inv(regularised(scatter / n_samples, n_samples / 35)) @ sizes
+        alone = (np.arange(len(rows))[:, None] == np.abs(sizes).argmax(axis=0)) * sizes
+        for filters, freedom in ((together, len(rows)), (alone, 1)):
+            squares = np.einsum("ct,ct->t", filters, sizes)
+            times = np.flatnonzero(beyond_chance(FEWEST * squares, freedom))
             times = times[np.argsort(-squares[times])]
-            if any(self._is_in_flashes(rows, filters[:, time], time, band_hz) for time in times[:_TRIES]):
-                sources = rows[apart(sizes[:, times].max(axis=1), 0)]
+            if len(times) == 0:
+                continue
+            weights = filters[:, times] / spreads[:, None]
+            scatter_of_groups = np.einsum("gct,ct->gt", noise[..., times], weights).std(axis=0, ddof=1)
+            weights = weights.T / np.ptp(wave, axis=1)  # for the signal in its own unit
+            is_steady = squares[times] * np.sqrt(FEWEST) > _LEAST_T * scatter_of_groups
+            is_sharp = squares[times] > _LEAST_SHARE * np.ptp(weights @ wave, axis=1)
+            times, weights = times[is_steady & is_sharp], weights[is_steady & is_sharp]
+            tries = zip(weights[:_TRIES], times[:_TRIES], strict=True)
+            if any(self._is_in_flashes(rows, *each, band_hz) for each in tries):
+                sources = rows[apart(np.abs(sizes[:, times]).max(axis=1), 0)]
                 yield Edge(self.times_s[times + 1], tuple(self.channels[row] for row in sources))
 
     def _is_in_flashes(self, rows: Integers, weights: Floats, time: int, band_hz: tuple[int, ...]) -> bool:
-        windows = sum(
-            weight * self.windows_of(row) for row, weight in zip(rows, weights, strict=True) if weight
-        )
-        steps = self._steps(np.asarray(windows), band_hz)[:, time]
+        steps = self._steps(np.diff([weights @ window[rows] for window in self.windows()]), band_hz)[:, time]
         auc = np.mean(steps[self.is_target, None] > steps[~self.is_target])
         error = np.sqrt((1 / self.is_target.sum() + 1 / (~self.is_target).sum()) / 12)
         return bool(auc > max(_LEAST_AUC, 0.5 + _LEAST_Z * error))
 
-    def _steps(self, waves: Floats, band_hz: tuple[int, ...]) -> Floats:
+    def _steps(self, slopes: Singles | Floats, band_hz: tuple[int, ...]) -> Floats:
         """The height of a step between each two samples, judged by frequencies above a brain response's."""
-        slopes = np.diff(waves)
         taper, gains = _step_filter(slopes.shape[-1], float(self.times_s[1] - self.times_s[0]), band_hz)
         return np.fft.irfft(np.fft.rfft(slopes * taper, 2 * len(gains) - 2) * gains)[..., : len(taper)]
 
 
 @lru_cache(maxsize=16)
-def _step_filter(n_times: int, period_s: float, band_hz: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _step_filter(n_times: int, period_s: float, band_hz: tuple[int, ...]) -> tuple[Singles, Singles]:
     """A taper for the window's ends, and each frequency's gain: 0 if the rate is too low for the band."""
     taper = np.minimum(1, np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) * period_s / 0.03)
     hz = np.fft.rfftfreq(64 * math.ceil(n_times / 64), period_s)  # a length at which the transform is quick
     gains = np.interp(hz, band_hz, [0, 1, 1, 0])
     gains *= np.clip(np.abs(hz[:, None] - _MAINS_HZ).min(axis=1) / 2 - 0.5, 0, 1)
-    return taper, gains / gains.mean() if gains.sum() >= 4 else 0 * gains
+    gains *= 1 / gains.mean() if gains.sum() >= 4 else 0
+    return taper.astype(np.float32), gains.astype(np.float32)

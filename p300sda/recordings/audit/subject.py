@@ -9,6 +9,7 @@ from p300sda.recordings.audit.copies import find_copies, matter
 from p300sda.recordings.audit.findings import Finding, refuse
 from p300sda.recordings.audit.labels import reversed_labels, share_notes
 from p300sda.recordings.audit.leaks import Leak, find_leak
+from p300sda.recordings.audit.references import changed_reference, is_average_referenced
 from p300sda.recordings.audit.sample import Sample
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.audit.timing import timing_notes
@@ -84,9 +85,7 @@ class _Auditor:
     def _can_leave_out(self, leak: Leak, n_channels: int) -> bool:
         """What most channels have, the rest have faintly. An average reference gives it to all."""
         is_minority = leak.channels.any() and np.sum(~leak.channels) >= n_channels / 2
-        return bool(is_minority) and not any(
-            amplitudes.common_share(run) < amplitudes.AVERAGE_REFERENCED for run in self.runs
-        )
+        return bool(is_minority) and not any(map(is_average_referenced, self.runs))
 
     def check_copies(self, signature: Signature) -> None:
         if matter(copies := find_copies(signature), len(signature.sketches)):
@@ -113,12 +112,10 @@ class _Auditor:
         self.runs = [_with_own_notes(run) for run in self.runs]
 
     def check_references(self) -> None:
-        shares = np.array([amplitudes.common_share(run) for run in self.runs])
-        averaged, other = shares < amplitudes.AVERAGE_REFERENCED, shares > 10 * amplitudes.AVERAGE_REFERENCED
-        if averaged.any() and other.any():
-            first, second = self.names[averaged.argmax()], self.names[other.argmax()]
-            fact = f"{first} has an average reference and {second} has not, so no one model fits both"
-            self.refuse("reference", fact, 'Set "preprocessing: reference: average" in the pipeline.')
+        if change := changed_reference(self.runs, self.names):
+            fact, reference = change
+            advice = f'Set "preprocessing: reference: {reference}" in the pipeline.'
+            self.refuse("reference", f"{fact}, so no one model fits both", advice)
 
     def check_labels(self) -> None:
         if fact := reversed_labels(self.runs, self.names, self.sample):

@@ -102,3 +102,13 @@ def test_an_impossible_amplitude_is_named_and_never_given_in_microvolts(tmp_path
     trials = load(tmp_path, times(sound(), gain), unit=unit)
     assert trials.unit == "a.u."
     assert f"far too {size} for EEG" in trials.notes[0]
+
+
+def test_a_reference_electrode_is_told_from_a_dead_one(tmp_path):
+    signal = sound(2).signal
+    with pytest.raises(InputError, match=r"run2\.mat has Cz as its reference"):
+        load(tmp_path, sound(1), with_signal(sound(2), signal - signal[2]))
+    with pytest.raises(InputError, match="has C3 and C4 as its reference"):
+        load(tmp_path, sound(1), with_signal(sound(2), signal - signal[[1, 3]].mean(axis=0)))
+    dead = with_signal(sound(2), signal * (np.arange(6) != 2)[:, None])
+    assert load(tmp_path, sound(1), dead).notes == ("run2.mat: flat channel: Cz",)

@@ -4,6 +4,7 @@ P300SDA_CHANGES sets how many seeded changes are tried.
 """
 
 import os
+import re
 import warnings
 from dataclasses import dataclass, field, replace
 
@@ -25,10 +26,11 @@ from tests.recordings.audit.runs import (
     pulses,
     sound,
     with_channel,
+    with_response,
     with_signal,
 )
 
-PIPELINE = Pipeline(methods=["shrinkage_lda"], evaluation={"folds": 4})
+PIPELINE = {"methods": ["shrinkage_lda"], "evaluation": {"folds": 4}}
 TEXT = "HOPELIMB"
 
 
@@ -36,18 +38,19 @@ TEXT = "HOPELIMB"
 class Study:
     """Anna's runs are changed. Ben's are there to be copied."""
 
-    anna: list = field(default_factory=lambda: [sound(1), sound(2)])
+    anna: list = field(default_factory=lambda: [with_response(sound(number), 8) for number in (1, 2)])
     ben: list = field(default_factory=lambda: [sound(1, 1)])
     clock_s: float = 0.0  # the time of the first sample
     events_from_s: float = 0.0  # what the event file calls that time
     slack: float = 0.005  # of the AUC, as a change may take away flashes or add noise
+    reference: tuple | None = None  # another view of the response, so the clean result must have it too
 
     def change(self, rng, how):
         """One of Anna's runs, or both."""
         chosen = [(0,), (1,), (0, 1)][rng.integers(3)]
         self.anna = [how(run) if number in chosen else run for number, run in enumerate(self.anna)]
 
-    def results(self, folder):
+    def results(self, folder, reference=None):
         for name in ("anna", "ben"):
             for number, run in enumerate(getattr(self, name), 1):
                 times_s = self.clock_s + np.arange(run.signal.shape[1]) / run.rate_hz
@@ -60,7 +63,13 @@ class Study:
         keys = KEYS | {"files": "{subject}_{run}.mat", "time": "time", "events": events}
         (folder / "data_manifest.yaml").write_text(yaml.safe_dump({"datasets": {"lab": keys}}))
         with warnings.catch_warnings(action="ignore", category=FailureWarning):
-            return p300sda.run(folder, PIPELINE, out=folder / "results", jobs=1, quiet=True)
+            return p300sda.run(
+                folder,
+                Pipeline(**PIPELINE, preprocessing={"reference": reference}),
+                out=folder / "results",
+                jobs=1,
+                quiet=True,
+            )
 
 
 def copy(study, rng):
@@ -84,10 +93,9 @@ def rescale(study, rng):
 
 
 def re_reference(study, rng):
-    """Another reference is another view of the response, and may be a better or a worse one."""
-    rows = [slice(None), [0], [1, 3]][rng.integers(3)]
+    rows = [[0, 1, 2, 3, 4, 5], [2], [1, 3]][rng.integers(3)]
     study.change(rng, lambda run: with_signal(run, run.signal - run.signal[rows].mean(axis=0)))
-    study.slack = 0.1
+    study.reference = tuple(sound().channels[row] for row in rows)
 
 
 def swap_labels(study, rng):
@@ -163,9 +171,11 @@ def test_a_changed_study_gives_the_clean_result_or_is_refused(clean, tmp_path, s
     change(study, np.random.default_rng(seed))
     results = study.results(tmp_path)
     if "anna" in set(results.failures.subject):
-        # A crash is a failure too, but only a refusal names a key.
-        assert results.failures.reason.str.contains(r'"\w+.*" .*in the manifest').all(), change.__name__
+        for reason in results.failures.reason:  # a refusal names the key that mends it, and a crash does not
+            assert re.search(r'"\w.*".* in the (manifest|pipeline)', reason), (change.__name__, reason)
         return
+    if study.reference:
+        clean = Study().results(tmp_path, study.reference)
     got, expected = (each.subjects.set_index("subject").auc for each in (results, clean))
     assert got["anna"] == pytest.approx(expected["anna"], abs=study.slack), change.__name__
     letters = results.letters.query("subject == 'anna'")

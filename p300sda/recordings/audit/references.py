@@ -1,0 +1,67 @@
+"""A reference that differs between a subject's runs, where it is made of the channels themselves."""
+
+import numpy as np
+
+from p300sda.arrays import Floats
+from p300sda.recordings.epochs.run_epochs import RunEpochs
+
+_ZERO, _NOT_ZERO = 0.003, 0.03  # amplitudes, in a usual channel's. Rounding may leave the first
+_FLASHES = 16
+
+
+def changed_reference(runs: list[RunEpochs], names: list[str]) -> tuple[str, str] | None:
+    """The fact that shows it, if any does, and the pipeline's `reference` that makes the runs alike."""
+    rows = {name: _some_rows(run) for name, run in zip(names, runs, strict=True)}
+    rows = {name: each for name, each in rows.items() if each.any()}
+    firsts = {reference: name for name in reversed(rows) for reference in _references(rows[name])}
+    for reference, name in firsts.items():
+        for other in rows:
+            if _level(rows[other], reference) > _NOT_ZERO and not _is_dead(
+                reference, rows[name], rows[other]
+            ):
+                if len(reference) > 2:
+                    return f"{name} has an average reference and {other} has not", "average"
+                electrodes = [runs[0].channels[row] for row in reference]
+                fact = f"{name} has {' and '.join(electrodes)} as its reference and {other} has not"
+                return fact, f"[{', '.join(electrodes)}]"
+    return None
+
+
+def is_average_referenced(run: RunEpochs) -> bool:
+    rows = _some_rows(run)
+    return bool(rows.any()) and _level(rows, tuple(range(len(rows)))) < _ZERO
+
+
+def _some_rows(run: RunEpochs) -> Floats:
+    """(channels, samples) of slopes, which no offset or drift bears on."""
+    slopes = np.diff(run.data[:: max(1, len(run.data) // _FLASHES)])
+    return slopes.swapaxes(0, 1).reshape(len(run.channels), -1)
+
+
+def _references(rows: Floats) -> list[tuple[int, ...]]:
+    """The sets of channels whose mean is zero, of those that serve as references: all, a pair, or one."""
+    products = rows @ rows.T
+    powers, everything = products.diagonal(), tuple(range(len(rows)))
+    is_zero = (powers[:, None] + powers + 2 * products) / 4 <= _ZERO**2 * np.median(powers)
+    flat = is_zero.diagonal()
+    pairs = np.argwhere(np.triu(is_zero & ~flat & ~flat[:, None], 1)).tolist()
+    singles = [(int(flat.argmax()),)] if flat.sum() == 1 else []  # several flat channels are dead ones
+    return [everything] * (_level(rows, everything) < _ZERO) + [tuple(pair) for pair in pairs] + singles
+
+
+def _level(rows: Floats, channels: tuple[int, ...]) -> float:
+    """The amplitude of some channels' mean."""
+    sizes = np.linalg.norm(rows, axis=1)
+    return float(np.linalg.norm(rows[list(channels)].mean(axis=0)) / np.median(sizes[sizes > 0]))
+
+
+def _is_dead(reference: tuple[int, ...], rows: Floats, other: Floats) -> bool:
+    """Whether a flat channel leaves the rest as they are in another run, and not as that run's less it."""
+    if len(reference) > 1:
+        return False
+    rest = np.delete(np.arange(len(rows)), reference)
+    with np.errstate(all="ignore"):  # the other run may have flat channels too
+        own, as_it_is, re_referenced = (
+            np.corrcoef(each) for each in (rows[rest], other[rest], other[rest] - other[list(reference)])
+        )
+    return not np.linalg.norm(own - re_referenced) < 0.5 * np.linalg.norm(own - as_it_is)
