@@ -1,13 +1,15 @@
 """Whole runs on simulated continuous recordings, beside a script of MNE, scikit-learn and joblib.
 
-python benchmarks/batch.py [speed|growth|wide]
+python benchmarks/batch.py [speed|growth|across|wide]
 
 speed: 24 paper-sized subjects. growth: ten times the flashes, and ten times the subjects.
-wide: one subject of 64 channels and 15,300 flashes. Each takes two to four minutes.
+across: the scheme `subjects`, on 10 and on 100 subjects.
+wide: one subject of 64 channels and 15,300 flashes. Each takes one to four minutes.
 """
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 
 from processes import COST_COLUMNS, measure, p300sda, simulated_study
@@ -17,7 +19,7 @@ PEER = Path(__file__).with_name("peer_script.py")
 REPEATS = 3
 
 
-def fresh_run(study, pipeline="paper", *options):
+def fresh_run(study, pipeline="default", *options):
     with tempfile.TemporaryDirectory() as out:
         return p300sda("run", study, "--pipeline", pipeline, "--out", out, *options)
 
@@ -36,13 +38,14 @@ def speed(scratch, _):
     study = simulated_study(scratch, 24)
     jobs = {
         "script: shrinkage LDA": lambda: measure(PEER, study),
+        "`run`: AutoSDA, letters and the report": lambda: fresh_run(study, "default"),
         "`run --pipeline paper`: five methods and the report": lambda: fresh_run(study),
     }
     turns = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     by_job = (sorted(costs, key=lambda cost: cost.wall_s) for costs in zip(*turns, strict=True))
     costs = {name: ranked[REPEATS // 2] for name, ranked in zip(jobs, by_job, strict=True)}
-    costs["the same in processes"] = fresh_run(study, "paper", "--scheduler", "processes")
-    costs["the same on one core"] = fresh_run(study, "paper", "--jobs", 1)
+    costs["`run` in processes"] = fresh_run(study, "default", "--scheduler", "processes")
+    costs["`run` on one core"] = fresh_run(study, "default", "--jobs", 1)
     print_costs(costs)
 
 
@@ -50,15 +53,26 @@ def growth(scratch, _):
     print_costs(
         {f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n)) for n in (3780, 37800)}
     )
-    print_costs({f"{n} subjects": fresh_run(simulated_study(scratch, n)) for n in (25, 250)})
+    print_costs({f"{n} subjects of 900 flashes": fresh_run(simulated_study(scratch, n, 900)) for n in (25, 250)})
+
+
+def across(scratch, _):
+    """In this process and after a first run, so that the imports do not hide the growth."""
+    from p300sda import run
+
+    seconds = {}
+    for subjects in (2, 10, 100):
+        study, started = simulated_study(scratch, subjects, 360), time.process_time()
+        with tempfile.TemporaryDirectory() as out:
+            run(study, "across-subjects", out=out, jobs=1, quiet=True)
+        seconds[subjects] = time.process_time() - started
+    rows = [[n, f"{seconds[n]:.2f}", f"{seconds[n] / seconds[10]:.1f}"] for n in (10, 100)]
+    print_table(["subjects of 360 flashes", "CPU (s)", "ratio"], rows)
 
 
 def wide(scratch, _):
     study = simulated_study(scratch, 1, 15300, 64)
-    (pipeline := Path(scratch, "gsda_stop.yaml")).write_text("methods: [gsda_stop]")
-    print_costs(
-        {"script: shrinkage LDA": measure(PEER, study), "`run`: `gsda_stop`": fresh_run(study, pipeline)}
-    )
+    print_costs({"script: shrinkage LDA": measure(PEER, study), "`run`": fresh_run(study)})
 
 
 def main(description, *parts):
@@ -78,4 +92,4 @@ def main(description, *parts):
 
 
 if __name__ == "__main__":
-    main(__doc__, speed, growth, wide)
+    main(__doc__, speed, growth, across, wide)

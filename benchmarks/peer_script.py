@@ -1,4 +1,4 @@
-"""What a lab would write without p300sda: MNE, shrinkage LDA in 10 folds, and joblib over the subjects.
+"""What a lab would write without p300sda: MNE, shrinkage LDA in 10 folds, and joblib on every core.
 
 python benchmarks/peer_script.py FOLDER_OF_FIF_FILES
 """
@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 
-def subject_auc(path):
+def subject_auc(path, jobs=None):
     mne.set_log_level("ERROR")
     raw = mne.io.read_raw_fif(path, preload=True).filter(0.1, 12, method="iir")
     events = mne.find_events(raw)
@@ -22,9 +22,13 @@ def subject_auc(path):
     X, y = epochs.get_data().reshape(len(epochs), -1), epochs.events[:, 2] == 2
     lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    return cross_val_score(lda, X, y, cv=folds, scoring="roc_auc").mean()
+    return cross_val_score(lda, X, y, cv=folds, scoring="roc_auc", n_jobs=jobs).mean()
 
 
 if __name__ == "__main__":
     paths = sorted(Path(sys.argv[1]).glob("*_raw.fif"))
-    print(f"{np.mean(Parallel(n_jobs=-1)(delayed(subject_auc)(path) for path in paths)):.3f}")
+    if len(paths) == 1:  # the folds then share the cores
+        aucs = [subject_auc(paths[0], -1)]
+    else:
+        aucs = Parallel(n_jobs=-1)(delayed(subject_auc)(path) for path in paths)
+    print(f"{np.mean(aucs):.3f}")

@@ -12,7 +12,8 @@ MANIFEST = """datasets:
   simulated:
     simulated: true
     files: "{subject}_raw.fif"
-    events: {target: [2], nontarget: [1]}
+    events: {source: STI 014, target: [2], nontarget: [1], codes: code}
+    speller: {matrix: [ABCDEF, GHIJKL, MNOPQR, STUVWX, YZ1234, 56789_]}
 """
 FLASHES_IN_LETTER = 180
 
@@ -66,7 +67,7 @@ def simulated_study(scratch, subjects, flashes=3780, channels=10):
     return folder
 
 
-def _write_study(folder, subjects, flashes, channels, most_distinct=25):
+def _write_study(folder, subjects, flashes, channels):
     import mne
     import numpy as np
 
@@ -75,16 +76,15 @@ def _write_study(folder, subjects, flashes, channels, most_distinct=25):
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"s{number:03d}_raw.fif" for number in range(subjects)]
     letters = -(-flashes // FLASHES_IN_LETTER)
-    for number, path in enumerate(paths[:most_distinct]):
+    for number, path in enumerate(paths):
         run = simulate_run(("SPARSE" * letters)[:letters], channels, subject=(0, number))
-        trigger = np.zeros(run.signal.shape[1])
+        triggers = np.zeros((2, run.signal.shape[1]))
         for sample in range(8):
-            trigger[run.onsets[:flashes] + sample] = run.labels[:flashes] + 1
-        info = mne.create_info([*run.channels, "STI 014"], run.rate_hz, ["eeg"] * channels + ["stim"])
-        raw = mne.io.RawArray(np.vstack([run.signal * 1e-6, trigger]), info, verbose="error")
+            triggers[:, run.onsets[:flashes] + sample] = run.labels[:flashes] + 1, run.codes[:flashes]
+        names, kinds = [*run.channels, "STI 014", "code"], ["eeg"] * channels + ["stim"] * 2
+        info = mne.create_info(names, run.rate_hz, kinds)
+        raw = mne.io.RawArray(np.vstack([run.signal * 1e-6, triggers]), info, verbose="error")
         raw.save(path, overwrite=True, verbose="error")
-    for number, path in enumerate(paths[most_distinct:]):
-        os.link(paths[number % most_distinct], path)
     (folder / "data_manifest.yaml").write_text(MANIFEST)
 
 
