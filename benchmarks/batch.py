@@ -53,7 +53,7 @@ def growth(scratch, _):
     print_costs(
         {f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n)) for n in (3780, 37800)}
     )
-    print_costs({f"{n} subjects of 900 flashes": fresh_run(simulated_study(scratch, n, 900)) for n in (25, 250)})
+    print_costs({f"{n} x 900 flashes": fresh_run(simulated_study(scratch, n, 900)) for n in (25, 250)})
 
 
 def across(scratch, _):

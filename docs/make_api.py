@@ -20,6 +20,7 @@ FURTHER = {
     "p300sda.report": "export_figures write_report methods_paragraph",
     "p300sda.study": "Overview Fit",
     "p300sda.study.erp.clusters": "Clusters",
+    "p300sda.study.erp.settings": "Erp Window",
     "p300sda.study.export.outcome": "Export",
 }
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns")
