@@ -10,7 +10,9 @@ from .manifest.listing import Manifest as Manifest
 from .manifest.listing import load_manifest as load_manifest
 from .recording import Markers as Markers
 from .recording import Recording as Recording
+from .simulation import SimulatedRun as SimulatedRun
 from .simulation import simulate_dataset as simulate_dataset
+from .simulation import simulate_run as simulate_run
 from .subject import Subject as Subject
 from .subject import subject_from_files as subject_from_files
 from .trials import Speller as Speller

@@ -38,14 +38,45 @@ _PATTERNS = get_args(Pattern)
 
 @dataclass(frozen=True)
 class SimulatedRun:
-    signal: Floats  # (channels, samples), in microvolts
+    """One simulated recording, in memory.
+
+    Attributes
+    ----------
+    signal : ndarray of shape (channels, samples)
+        In microvolts.
+    rate_hz : float
+        The sampling rate.
+    channels : list of str
+        Their names.
+    onsets : ndarray of shape (flashes,)
+        In samples.
+    codes : ndarray of shape (flashes,)
+        From 1. Of rows and columns, the rows have 1 to 6.
+    labels : ndarray of shape (flashes,)
+        1 for a target, 0 for a non-target.
+    text : str
+        What was spelled.
+    lit : ndarray of bool, of shape (flashes, 36)
+        Which items each flash lit: A to Z, 1 to 9 and "_".
+
+    Examples
+    --------
+    >>> from p300sda.recordings import simulate_run
+    >>> simulate_run("HI", sequences=2)
+    SimulatedRun('HI', 10 channels, 48 flashes)
+    """
+
+    signal: Floats
     rate_hz: float
     channels: list[str]
-    onsets: Integers  # in samples
-    codes: Integers  # for rows and columns, 1-6 and 7-12
+    onsets: Integers
+    codes: Integers
     labels: Integers
     text: str
-    lit: Booleans | None = None  # (flashes, items)
+    lit: Booleans | None = None
+
+    def __repr__(self) -> str:
+        return f"SimulatedRun({self.text!r}, {len(self.channels)} channels, {len(self.onsets)} flashes)"
 
 
 def simulate_dataset(
@@ -93,8 +124,7 @@ def simulate_dataset(
     >>> simulate_dataset("small", subjects=1, letters=2).name
     'data_manifest.yaml'
     """
-    if pattern not in _PATTERNS:
-        raise InputError(f'there is no flash pattern "{pattern}". {nearest_hint(pattern, _PATTERNS)}')
+    _require_pattern(pattern)
     folder = Path(folder)
     manifest = folder / MANIFEST_NAME
     ours = {_manifest(*each) for each in product(_PATTERNS, (False, True))}
@@ -117,6 +147,11 @@ def simulate_dataset(
     return manifest
 
 
+def _require_pattern(pattern: str) -> None:
+    if pattern not in _PATTERNS:
+        raise InputError(f'there is no flash pattern "{pattern}". {nearest_hint(pattern, _PATTERNS)}')
+
+
 def _manifest(pattern: str, has_idle: bool) -> bytes:
     keys = ""
     if pattern == "checkerboard" or has_idle:  # which a BCI2000 file cannot state
@@ -136,7 +171,39 @@ def simulate_run(
     rate_hz: float = 256.0,
     pattern: Pattern = "rows-columns",
 ) -> SimulatedRun:
-    """Overlapping responses, correlated 1/f noise, alpha and blinks. `subject` seeds what runs share."""
+    """Simulate one recording: overlapping responses, correlated 1/f noise, alpha and blinks.
+
+    Parameters
+    ----------
+    text : str
+        Of A to Z, 1 to 9 and "_". At a "~" the user is idle.
+    channels : int
+        The first ten are named as the paper's.
+    sequences : int
+        For each letter.
+    subject : tuple of int
+        Seeds what one person's runs share: the responses and the noise's strength.
+    run : int
+        Seeds the rest.
+    rate_hz : float
+        The sampling rate.
+    pattern : {"rows-columns", "checkerboard", "single"}
+        As for `simulate_dataset`.
+
+    Returns
+    -------
+    SimulatedRun
+        The signal and its flashes.
+
+    Examples
+    --------
+    >>> from p300sda.recordings import simulate_run
+    >>> int(simulate_run("HI", sequences=2).labels.sum())
+    8
+    """
+    _require_pattern(pattern)
+    if not text or not set(text) <= {*ITEMS, IDLE}:
+        raise InputError(f'the text "{text}" must be made of {ITEMS}{IDLE}.')
     traits, chance = np.random.default_rng([*subject, 0]), np.random.default_rng([*subject, run + 1])
     names = [*_PLACES, *(f"E{number}" for number in range(len(_PLACES) + 1, channels + 1))][:channels]
     further = np.random.default_rng(0).uniform(-0.9, 0.9, (channels, 2))

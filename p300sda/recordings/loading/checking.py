@@ -76,7 +76,6 @@ def check_subject(
     subject: Subject,
     preprocessing: Preprocessing | None = None,
     variants: Sequence[tuple[Preprocessing, Sequence[str] | None]] = (),
-    folds: int = 10,
 ) -> SubjectCheck:
     """Load a subject as `load_trials` does, but go on after a fault.
 
@@ -88,8 +87,6 @@ def check_subject(
         As for `load_trials`.
     variants : list of (Preprocessing, list of str or None), optional
         More ways to epoch it, as for `load_variants`.
-    folds : int, optional
-        Not used.
 
     Returns
     -------

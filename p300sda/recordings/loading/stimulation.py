@@ -63,6 +63,10 @@ def stimulation_of(
     if not is_timed and lit is None and UNKNOWN not in codes:
         shown, added = shown_without_timing(codes, letters, shown, length)
         onsets_s = onsets_s + added * (entry.epochs.flash_interval_s or np.nan)
+    if not recording.is_epoched:
+        if finding := missing_flashes(flashes, onsets_s, letters, shown, recording):
+            overruled.append(refuse("missing_flashes", *finding, entry.overrule))
+        notes += unused_notes(flashes)
 
     labels, doubt = targets.without_free_spelling(flashes.labels, codes, letters, length), bounds.doubt
     if (mixed := targets.changing_target(labels, codes, letters)) is not None:
@@ -75,10 +79,6 @@ def stimulation_of(
     text = _targets(text, recording, flashes, letters, speller, entry)
     labels = targets.with_targets(labels, codes, letters, speller, text, entry.speller.idle)
 
-    if not recording.is_epoched:
-        if finding := missing_flashes(flashes, onsets_s, letters, shown, recording):
-            overruled.append(refuse("missing_flashes", *finding, entry.overrule))
-        notes += unused_notes(flashes)
     if count := np.count_nonzero(labels == UNLABELLED):
         notes.append(f"{count} flashes are unlabelled (no target is marked), so they count in no fit or AUC")
     shift_s = 0.0 if recording.is_epoched else entry.events.shift_s
