@@ -58,6 +58,8 @@ def groups_in_file(
         )
     columns = [required_values(name, flashes.own, recording, "lit") for name in names]
     lit = np.column_stack([named(each, ("1", "true")) for each in columns])
+    if not lit.any():
+        raise InputError(f'{listed(names, 4)} are never 1 at a flash. Check "events: lit" in the manifest.')
     return lit, items or names, names
 
 

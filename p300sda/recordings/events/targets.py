@@ -7,7 +7,7 @@ import numpy as np
 from p300sda.arrays import Integers
 from p300sda.errors import InputError
 from p300sda.recordings.recording import Values
-from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Speller
+from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, UNLABELLED, Speller, labelled_item
 from p300sda.settings.wording import listed
 
 SET_BOUNDS = 'Set "speller: sequences" or "speller: pause_s" in the manifest to where its letters end.'
@@ -49,6 +49,25 @@ def with_targets(
             )
         labels[rows] = np.where(known, implied, labels[rows])
     return labels
+
+
+def require_layout_fits(
+    labels: Integers, codes: Integers, letters: Integers, speller: Speller, targets: Sequence[str]
+) -> None:
+    """A file that has both labels and its targets' names shows whether the manifest's layout is right."""
+    pairs = [
+        (speller.items[stated], speller.items[found])
+        for letter, rows in rows_by_letter(letters).items()
+        if 0 <= letter < len(targets)
+        and (stated := position_of(targets[letter], speller.items)) is not None
+        and (found := labelled_item(speller.lights(codes[rows]), labels[rows])) is not None
+    ]
+    if sum(stated != found for stated, found in pairs) > len(pairs) / 2:
+        stated_text, found_text = (" ".join(each[:12]) for each in zip(*pairs, strict=True))
+        raise InputError(
+            f'its targets are "{stated_text}", but its labels spell "{found_text}". Check "speller" in the '
+            'manifest: the order of the items, and "first".'
+        )
 
 
 def position_of(name: str, items: Sequence[str]) -> int | None:

@@ -76,6 +76,8 @@ def stimulation_of(
         notes += [bounds.note] if bounds.note else []
     elif mixed is not None and stated is None:
         letters = np.full(len(letters), UNKNOWN)
+    if speller and recording.targets and recording.speller is None:
+        targets.require_layout_fits(labels, codes, letters, speller, recording.targets)
     text = _targets(text, recording, flashes, letters, speller, entry)
     labels = targets.with_targets(labels, codes, letters, speller, text, entry.speller.idle)
 

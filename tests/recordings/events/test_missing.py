@@ -74,6 +74,12 @@ def test_distractors_responses_and_ends_of_flashes_are_no_missing_flashes(tmp_pa
     ]
 
 
+def test_a_study_that_labels_only_some_codes_has_no_stuck_bit(tmp_path):
+    events = {"target": 1, "nontarget": [2, 3]}
+    flashes = load(*saved(tmp_path, pulses(run().codes)), events=events).flashes
+    assert flashes["onset_s"].tolist() == (run().onsets[run().codes <= 3] / 256).tolist()
+
+
 @pytest.mark.parametrize("intervals", [[40, 40, 40, 40, 40, 120], [30, 41, 55, 37, 70, 48, 62, 33]])
 def test_rests_and_jitter_are_no_holes(tmp_path, intervals):
     onsets = 1000 + np.cumsum(np.resize(intervals, 180))

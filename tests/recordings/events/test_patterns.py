@@ -72,6 +72,26 @@ def test_a_selection_without_a_target_is_idle_only_if_that_is_stated(tmp_path):
     assert [letter.idle for letter in find_letters(free) + find_letters(idle)] == [False, False, False, True]
 
 
+def save_blocks(path, labels, names):
+    def blocks(values):
+        return np.stack([values[..., start : start + 1800].T for start in RUN.onsets[[0, 24]] - 200])
+
+    states = {"StimulusCode": blocks(held(RUN, RUN.codes)), "TargetChar": np.array(names, object)}
+    states |= {} if labels is None else {"StimulusType": blocks(held(RUN, labels))}
+    save_mat(path, eeg=None, trig=None, Signal=blocks(RUN.signal), **states)
+
+
+def test_the_targets_of_blocks_give_labels_show_idleness_and_check_the_matrix(tmp_path):
+    keys = {"events": {}, "speller": {"matrix": list(MATRIX)}}
+    save_blocks(tmp_path / "s.mat", None, ["A", "N"])
+    assert load(tmp_path, "s.mat", **keys).flashes["label"].tolist() == RUN.labels.tolist()
+    save_blocks(tmp_path / "s.mat", RUN.labels * (np.arange(48) < 24), ["A", "Idle"])
+    assert set(load(tmp_path, "s.mat", events={}).flashes["label"][24:]) == {0}
+    save_blocks(tmp_path / "s.mat", RUN.labels, ["A", "N"])
+    keys["speller"]["matrix"].reverse()
+    assert 'targets are "A N", but its labels spell "5 T"' in refusal(tmp_path, "s.mat", **keys)
+
+
 def test_fixed_groups_equal_the_matrix_that_they_describe(tmp_path):
     save_coded(tmp_path / "s.mat")
     groups = [*MATRIX, *map("".join, zip(*MATRIX, strict=True))]
