@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -19,6 +20,12 @@ def marker_key(name: object) -> str:
     text = text.removeprefix("stimulus/").removeprefix("comment/")
     number = re.fullmatch(r"(?:s ?)?([-+]?[0-9]{1,18})(?:[.,]0*)?", text)
     return str(int(number[1])) if number else text
+
+
+def first_spellings(names: Iterable[str | None]) -> dict[str | None, str]:
+    """For each name, the first that means the same: "Control" and "control." are one group."""
+    first: dict[str, str] = {}
+    return {name: first.setdefault(marker_key(name), name) for name in names if name}
 
 
 @lru_cache(maxsize=4096)

@@ -1,10 +1,10 @@
 """What every reader returns: one file's content, before the manifest's choices are applied."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -96,8 +96,9 @@ class Recording:
         How many are in one unit of `signal`.
     not_eeg : set of str
         The channels that are something else, or bad.
-    series : dict of functions
-        Each takes no argument, and returns a value for each sample or epoch, such as a BCI2000 state.
+    series : dict
+        Arrays with a value for each sample or epoch, such as BCI2000's states, or functions of no argument
+        that return them. They are kept as functions.
     triggers : list of str
         The channels or series that are triggers.
     trigger_mask : int, optional
@@ -147,7 +148,7 @@ class Recording:
     channels: Sequence[str] | None = None
     microvolts: float | None = None
     not_eeg: Set[str] = frozenset()
-    series: Mapping[str, Callable[[], Values]] = field(default_factory=dict)
+    series: Mapping[str, Any] = field(default_factory=dict)
     triggers: Sequence[str] = ()
     trigger_mask: int | None = None
     annotations: Mapping[str, Markers] = field(default_factory=dict)
@@ -171,6 +172,15 @@ class Recording:
         for name in ("channels", "triggers", "breaks", "bad_spans", "letters", "targets", "notes"):
             fields[name] = None if fields[name] is None else tuple(fields[name])
         fields.update(signal=np.asarray(self.signal), not_eeg=frozenset(self.not_eeg))
+        fields["series"] = {
+            name: each if callable(each) else partial(np.asarray, each) for name, each in self.series.items()
+        }
+        if not isinstance(self.annotations, Mapping) or not all(
+            isinstance(each, Markers) for each in self.annotations.values()
+        ):
+            raise InputError(
+                'the annotations must be Markers by name, as in {"flashes": Markers(onsets, names)}.'
+            )
         if self.signal.ndim not in (2, 3) or self.signal.dtype.kind not in "iuf":
             raise InputError(
                 "the signal must be numbers, as (channels, samples) or (epochs, channels, samples)."
@@ -217,7 +227,7 @@ class Recording:
     def values_of(self, name: str) -> Values | None:
         """A series or a channel, by name."""
         if (found := find_name(name, list(self.series))) is not None:
-            return self.series[found]()
+            return np.asarray(self.series[found]())
         if not self.is_epoched and (found := find_name(name, self.names)) is not None:
             values = np.asarray(self.signal[self.names.index(found)])
             if self.microvolts == 1e6 and found not in self.triggers and np.abs(values).max() < 0.1:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from p300sda import limits
 from p300sda.errors import InputError
+from p300sda.recordings.names import first_spellings
+from p300sda.recordings.recording import find_name
 from p300sda.settings.wording import nearest_hint
 
 PARTICIPANTS = "participants.tsv"
@@ -59,12 +61,11 @@ def _participants(path: Path, column: str) -> list[tuple[str, str]]:
             'Restore it, or list each group\'s subjects under "groups".'
         ) from error
     header, *rows = [row for row in rows if any(row)] or [[]]
+    places = []
     for name in (_SUBJECT_COLUMN, column):
-        if name not in header:
+        if (found := find_name(name, header)) is None:
             raise InputError(f'{path.name} has no column "{name}". {nearest_hint(name, header)}')
-    records = (dict(zip(header, row, strict=False)) for row in rows)
-    return [
-        (row.get(_SUBJECT_COLUMN, ""), row[column])
-        for row in records
-        if row.get(column, "") not in ("", "n/a")
-    ]
+        places.append(header.index(found))
+    pairs = [(row[places[0]], row[places[1]]) for row in rows if len(row) > max(places)]
+    spelling = first_spellings(value for _, value in pairs)
+    return [(name, spelling[value]) for name, value in pairs if value.lower() not in ("", "n/a")]

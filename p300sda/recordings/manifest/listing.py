@@ -12,7 +12,7 @@ from p300sda.recordings.manifest.groups import groups_of
 from p300sda.recordings.manifest.patterns import fields_in, fill, find_files
 from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
-from p300sda.recordings.names import natural_key
+from p300sda.recordings.names import first_spellings, natural_key
 from p300sda.recordings.readers import Readers, moabb, require_known
 from p300sda.recordings.readers.companions import later_parts
 from p300sda.recordings.subject import Run, Subject, event_files, events_path
@@ -189,9 +189,9 @@ class Manifest:
         if dataset.groups:
             return groups_of([*runs, *dataset.exclude_subjects], dataset.groups, self._root(dataset))
         groups: dict[str, str] = {}
-        spelling: dict[str, str] = {}
+        spelling = first_spellings(run.group for own in runs.values() for run in own)
         for subject, own in runs.items():
-            found = sorted({spelling.setdefault(run.group.casefold(), run.group) for run in own if run.group})
+            found = sorted({spelling[run.group] for run in own if run.group})
             if len(found) > 1:
                 raise InputError(
                     f"subject {subject} has files in the groups {listed(found)}. If these are different "
@@ -234,9 +234,9 @@ class Manifest:
         runs = {
             subject: [run for run in each if run.path not in side_files] for subject, each in runs.items()
         }
-        spelling = {run.condition.casefold(): run.condition for run in reversed(every) if run.condition}
+        conditions = first_spellings(run.condition for run in every)
         return {
-            subject: [replace(run, condition=spelling.get((run.condition or "").casefold())) for run in each]
+            subject: [replace(run, condition=conditions.get(run.condition)) for run in each]
             for subject, each in runs.items()
             if each
         }

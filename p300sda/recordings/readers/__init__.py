@@ -2,7 +2,8 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -79,25 +80,28 @@ def read_recordings(path: Path, reading: Reading, readers: Readers) -> list[Reco
     if path.is_file() and path.stat().st_size == 0:
         raise InputError("the file is empty.")
     require_known(file_format := format_of(path, reading, readers), readers)
-    try:
-        if file_format in readers:
+    if file_format in readers:
+        with _explained(f'the reader of "{file_format}" raised {{kind}}: {{cause}}'):
             return from_objects(_called(readers[file_format], path, reading))
+    advice = f'Restore it, or set "format" in the manifest (it was read as {file_format}).'
+    with _explained(f"the file is truncated, damaged or of another format ({{cause}}). {advice}"):
         found = pkgutil.resolve_name(f"{__name__}.{READERS[file_format]}")(path, reading)
         return [_checked(recording) for recording in (found if isinstance(found, list) else [found])]
+
+
+@contextmanager
+def _explained(message: str) -> Iterator[None]:
+    """Libraries raise every kind of error at a damaged file. `message` may hold its {kind} and {cause}."""
+    try:
+        yield
     except InputError:
         raise
     except MemoryError:
         raise InputError("the recording does not fit in memory.") from None
-    except Exception as error:  # the libraries raise every kind of error at a damaged file
-        cause = " ".join(str(error).split())[:300] or type(error).__name__
-        if file_format in readers:
-            raise InputError(
-                f'the reader of "{file_format}" raised {type(error).__name__}: {cause}'
-            ) from error
-        raise InputError(
-            f"the file is truncated, damaged or of another format ({cause}). Restore it, or set "
-            f'"format" in the manifest (it was read as {file_format}).'
-        ) from error
+    except Exception as error:
+        kind = type(error).__name__
+        cause = " ".join(str(error).split())[:300] or kind
+        raise InputError(message.replace("{kind}", kind).replace("{cause}", cause)) from error
 
 
 def from_objects(data: Any) -> list[Recording]:
@@ -108,7 +112,7 @@ def from_objects(data: Any) -> list[Recording]:
         if isinstance(item, Recording):
             recordings.append(replace(item, signal=item.signal.copy()))
         else:
-            with quiet_mne() as mne:
+            with quiet_mne() as mne, _explained("MNE cannot load it ({cause})."):
                 recordings.append(from_raw(item) if isinstance(item, mne.io.BaseRaw) else from_epochs(item))
     return list(map(_checked, recordings))
 

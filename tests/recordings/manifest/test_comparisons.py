@@ -92,14 +92,19 @@ def test_groups_from_the_manifest_change_no_setting(tmp_path):
 
 
 def test_groups_from_participants_tsv_stay_text(tmp_path):
-    touch(tmp_path, *(f"study/sub-{name}/eeg/sub-{name}_task-p_eeg.edf" for name in ("01", "02", "03")))
+    touch(tmp_path, *(f"study/sub-{name}/eeg/sub-{name}_task-p_eeg.edf" for name in ("01", "02", "03", "04")))
     keys = {"bids": {"folder": "study"}}
     assert "participants.tsv, which cannot be read" in refusal(tmp_path, groups="arm", **keys)
-    table = "\ufeffparticipant_id\tage\tarm\r\nsub-01\t30\t01\r\nsub-02\t31\tn/a\r\n"
-    table += "sub-03\t\tNA \r\nsub-04\t2\tx\r\n\r\n"
+    table = "\ufeffparticipant_id\tage\tArm\r\nsub-01\t30\t01\r\nsub-02\t31\tn/a\r\n"
+    table += "sub-03\t\tNA \r\nsub-04\t2\tna\r\nsub-05\t2\tx\r\n\r\n"
     (tmp_path / "study/participants.tsv").write_bytes(table.encode())
-    assert [subject.group for subject in subjects_of(tmp_path, groups="arm", **keys)] == ["01", None, "NA"]
-    assert 'Did you mean "arm"' in refusal(tmp_path, groups="Arms", **keys)
+    assert [subject.group for subject in subjects_of(tmp_path, groups="arm", **keys)] == [
+        "01",
+        None,
+        "NA",
+        "NA",
+    ]
+    assert 'Did you mean "Arm"' in refusal(tmp_path, groups="Arms", **keys)
 
 
 def test_groups_from_folders_never_merge_two_people(tmp_path):

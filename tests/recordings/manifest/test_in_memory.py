@@ -122,6 +122,15 @@ def test_an_object_is_read_with_a_models_settings_but_not_its_text_or_runs():
     assert not subject.entry.speller.text
 
 
+def test_a_raw_whose_file_has_gone_fails_alone(tmp_path):
+    save_fif(tmp_path / "s_raw.fif", raw_of(RUN))
+    [subject] = subjects_in_memory({"a": mne.io.read_raw(tmp_path / "s_raw.fif", verbose="error")}, KEYS)
+    (tmp_path / "s_raw.fif").unlink()
+    assert subject.content_digests() == ["unreadable"]
+    with pytest.raises(InputError, match="subject a, recording 1: MNE cannot load it"):
+        load_trials(subject)
+
+
 def own_subject(folder, reader, **keys):
     (folder / "s.lab").write_text("1")
     subjects_of(folder, "s.lab")
@@ -165,6 +174,7 @@ def test_the_digests_follow_a_readers_code_and_any_file_that_it_opens(tmp_path):
         (lambda path: 1 / 0, 'reader of "lab" raised ZeroDivisionError'),
         (lambda path: None, "not NoneType"),
         (lambda path: Recording(RUN.signal.T, 256, RUN.channels), "Channels come before samples"),
+        (lambda path: Recording(RUN.signal, annotations=Markers([1], ["a"])), "Markers by name"),
         (lambda path: Markers([1, 2], ["a"]), "differ in shape"),
     ],
 )

@@ -70,6 +70,12 @@ def test_epochs_with_a_matrix_of_flags_are_no_blocks(tmp_path):
     assert load(tmp_path, "s.npz").arrived_as_epochs
 
 
+def test_labelled_epochs_that_hold_their_trigger_are_no_blocks(tmp_path):
+    epochs = np.vstack([RUN.signal, trigger_of(RUN)])[:, RUN.onsets[:, None] + np.arange(256)].swapaxes(0, 1)
+    np.savez(tmp_path / "s.npz", x=epochs, target=RUN.labels + 1, fs=256, channels=[*RUN.channels, "STI"])
+    assert load(tmp_path, "s.npz").flashes["label"].tolist() == RUN.labels.tolist()
+
+
 def struct_of(run):
     return {"X": run.signal.T, "trig": trigger_of(run), "fs": 256.0, "channels": cells(*run.channels)}
 

@@ -176,6 +176,8 @@ def test_bcipys_triggers_count_from_the_eegs_offset(tmp_path):
     assert load(tmp_path, **keys).flashes["code"].tolist() == RUN.codes.tolist()
     (tmp_path / "anna/triggers.txt").write_text("A target 3.0\nB target\n")
     assert "line 2 of triggers.txt" in refusal(tmp_path, **keys)
+    (tmp_path / "anna/triggers.txt").write_text("A target 3.0\noffset offset_correction 6.2\n")
+    assert "BciPy 1" in refusal(tmp_path, **keys)
 
 
 @pytest.fixture

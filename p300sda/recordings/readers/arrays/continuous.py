@@ -1,7 +1,6 @@
 """A continuous signal in an array: channels x samples, or a block of them for each selection."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -38,19 +37,28 @@ def from_continuous(signal: Values, variables: Variables, reading: Reading) -> R
 
 def block_axes(signal: Values, variables: Variables, reading: Reading) -> tuple[int, int, int] | None:
     """The axes of channels, blocks and samples, if markers run through the blocks. Else these are epochs."""
-    events, samples = reading.events, int(np.argmax(signal.shape))
-    names_a_vector = find_name(events.source or events.labels or "y", list(variables.vectors))
-    labels_the_longest_axis = any(
-        len(np.unique(vector)) < len(vector) == signal.shape[samples] for vector in variables.vectors.values()
-    )
-    if reading.epochs.model_fields_set or names_a_vector or labels_the_longest_axis:
+    events, vectors, samples = reading.events, variables.vectors, int(np.argmax(signal.shape))
+    if (
+        reading.epochs.model_fields_set
+        or events.file
+        or find_name(events.source or events.labels or "y", list(vectors))
+    ):
         return None
-    channel_names = list(reading.channel_names or variables.channel_names)
+    wanted = tuple(
+        name for name in (events.source, events.codes, events.labels, "StimulusCode") if isinstance(name, str)
+    )
+    numbers = [
+        vector for vector in vectors.values() if vector.dtype.kind in "biuf" and len(vector) in signal.shape
+    ]
+    may_label_epochs = any(len(np.unique(vector)) < len(vector) for vector in numbers)
+    channel_names = reading.channel_names or variables.channel_names
     for channels in (axis for axis in (2, 1, 0) if axis != samples):
         axes = (channels, 3 - channels - samples, samples)
-        beside = _block_series(signal, axes, variables).values()
-        inside = list(signal.transpose(axes)) if len(channel_names) == signal.shape[channels] else []
-        if any(map(_holds_pulses, [*beside, *inside])):
+        beside = series = _block_series(signal, axes, variables)
+        if len(channel_names) == signal.shape[channels]:
+            series = beside | dict(zip(channel_names, signal.transpose(axes), strict=True))
+        named = first_named(wanted, list(series))
+        if any(map(_holds_pulses, [series[named]] if named else [] if may_label_epochs else beside.values())):
             return axes
     return None
 
@@ -80,7 +88,7 @@ def _described(signal: Values, variables: Variables) -> Recording:
         signal,
         rate_hz=variables.rate_hz,
         channels=names if len(names) == len(signal) else None,
-        series={name: partial(np.asarray, value) for name, value in vectors if len(value) == signal.shape[1]},
+        series={name: value for name, value in vectors if len(value) == signal.shape[1]},
     )
 
 

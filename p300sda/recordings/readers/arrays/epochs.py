@@ -1,7 +1,6 @@
 """Ready-cut epochs in an array, with its axes in any order."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -28,7 +27,7 @@ def from_epochs(stored: Values, n_channels: int | None, variables: Variables, re
         signal,
         rate_hz=variables.rate_hz,
         channels=names if len(names) == signal.shape[1] else None,
-        series={name: partial(np.asarray, value) for name, value in vectors if len(value) == len(signal)},
+        series={name: value for name, value in vectors if len(value) == len(signal)},
         start_s=variables.number(("tmin", "tmin_s")),
     )
     if (times_s := _times_s(variables, signal.shape[2])) is not None:

@@ -53,6 +53,7 @@ def _count_runs(tree: dict[str, Any], arrays: Arrays, reading: Reading) -> int:
         return 0
     longest = _LONGEST_EPOCH_S * (Variables(arrays).rate_hz or reading.rate_hz or _USUAL_HZ)
     shape = signals[0].shape
+    longest = np.inf if reading.epochs.model_fields_set else longest
     are_epochs = len(shape) == 2 and max(shape) <= longest and all(each.shape == shape for each in signals)
     return 0 if are_epochs else len(signals)
 

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from p300sda.errors import InputError
 from p300sda.recordings.recording import Values, find_name, first_named
 from p300sda.settings.wording import listed
@@ -55,9 +53,8 @@ class Variables:
     def number(self, wanted: tuple[str, ...]) -> float | None:
         """The first of `wanted` that is one number. A struct array repeats it for each of its items."""
         numeric = {name: value for name, value in self.vectors.items() if value.dtype.kind in "iuf"}
-        name = first_named(
-            wanted, [name for name, value in numeric.items() if value.size and not np.ptp(value)]
-        )
+        constant = [name for name, value in numeric.items() if value.size and (value == value[0]).all()]
+        name = first_named(wanted, constant)
         return float(numeric[name][0]) if name else None
 
     def vector(self, name: str, key: str) -> Values:

@@ -19,7 +19,15 @@ def read_bcipy(path: Path, reading: Reading) -> Recording:
     if reading.events.file and reading.events.file.endswith(BCIPY_TRIGGERS):
         raise InputError(f'{BCIPY_TRIGGERS} is read with it. Remove "events: file" from the manifest.')
     rows = _triggers(path.with_name(BCIPY_TRIGGERS))
-    offsets_s = [time_s for label, kind, time_s in rows if (label, kind) == ("starting_offset", "offset")]
+    if any(kind == "offset_correction" for _, kind, _ in rows):
+        raise InputError(
+            f"{BCIPY_TRIGGERS} is from BciPy 1, whose clock is not read. Save the onsets as a table, and set "
+            '"format: csv" and "events: file" in the manifest.'
+        )
+    # Other devices' offsets are labelled starting_offset_DEVICE.
+    offsets_s = [
+        time_s for label, kind, time_s in rows if kind == "offset" and "starting_offset_" not in label
+    ]
     rows = [row for row in rows if row[1] not in ("offset", "system")]
     labels, kinds, times_s = (np.array([row[column] for row in rows]) for column in range(3))
     times_s = times_s + (offsets_s[0] if offsets_s else 0.0)

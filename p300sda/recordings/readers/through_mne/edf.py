@@ -40,7 +40,7 @@ def read_edf(mne: Any, path: Path) -> Recording:
         if len(values) != n_samples:  # a trigger with a rate of its own holds each value
             values = values[np.arange(n_samples) * len(values) // n_samples]
         if is_bdf:
-            recording = replace(recording, breaks=_resumptions(values))
+            recording = replace(recording, breaks=[*recording.breaks, *_resumptions(values)])
             values &= _TRIGGER_BITS | _RESUMED_BIT
         recording.signal[row] = values
     recording = replace(recording, trigger_mask=_TRIGGER_BITS if is_bdf else None)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,13 +55,11 @@ def from_epochs(epochs: Any) -> Recording:
     numbers, names = np.arange(len(values), dtype=float), np.array([name_of[value] for value in values])
     stamps_s = samples / float(np.squeeze(epochs._raw_sfreq))  # the rate before any decimation
     is_timed = len(samples) < 2 or np.median(np.diff(np.sort(stamps_s))) >= _FASTEST_FLASHES_S
-    columns = {"selection": epochs.selection} | dict(
-        {} if epochs.metadata is None else epochs.metadata.items()
-    )
+    columns = dict({} if epochs.metadata is None else epochs.metadata.items(), selection=epochs.selection)
     return replace(
         _described(epochs),
         annotations={"names": Markers(numbers, names), "values": Markers(numbers, values)},
-        series={str(name): partial(np.asarray, cells) for name, cells in columns.items()},
+        series={str(name): np.asarray(cells) for name, cells in columns.items()},
         stamps_s=stamps_s if is_timed else None,
         start_s=float(epochs.tmin),
         low_pass_hz=epochs.info["lowpass"],
