@@ -8,13 +8,14 @@ from pathlib import Path
 
 from p300sda.errors import InputError
 from p300sda.recordings.drafting.lines import UNREADABLE, reading_lines
-from p300sda.recordings.drafting.pattern_guess import guess_pattern
+from p300sda.recordings.drafting.pattern_guess import ending_of, guess_pattern
 from p300sda.recordings.drafting.yaml_text import text
 from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.listing import MANIFEST_NAME
-from p300sda.recordings.manifest.patterns import fields_in, fill
+from p300sda.recordings.manifest.patterns import fields_in, fill, in_results
 from p300sda.recordings.names import natural_key
 from p300sda.recordings.readers import FORMAT_BY_SUFFIX, MNE_SUFFIXES
+from p300sda.recordings.readers.companions import later_parts
 from p300sda.recordings.subject import Run
 from p300sda.settings.wording import listed
 
@@ -126,13 +127,10 @@ def _file_drafts(folder: Path, prefix: str) -> dict[str, list[str]]:
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
-        if "folds.csv" in files and Path(parent) != folder:  # a folder of results
-            folders.clear()
-            continue
         bundles = [name for name in folders if Path(name).suffix.lower() in MNE_SUFFIXES]
         folders[:] = [name for name in folders if not name.startswith((".", "__")) and name not in bundles]
         for name in (*files, *bundles):
-            if not name.startswith((".", "~$")):
+            if not name.startswith((".", "~$")) and not in_results(Path(parent, name)):
                 yield Path(parent, name).relative_to(folder)
 
 
@@ -141,6 +139,8 @@ def _sorted_files(folder: Path) -> tuple[dict[str, list[str]], list[str]]:
     paths = sorted(_files_in(folder), key=lambda path: natural_key(path.as_posix()))
     known = (*FORMAT_BY_SUFFIX, *MNE_SUFFIXES, ".fif.gz")
     paths = [path for path in paths if path.name.lower().endswith(known)]
+    parts = later_parts(folder / path for path in paths)
+    paths = [path for path in paths if folder / path not in parts]
     # Beside a recording of the same name, a .dat holds its samples and a table its events.
     stems = {path.with_suffix("") for path in paths if path.suffix.lower() not in (*_TABLES, ".dat")}
     by_suffix, tables = defaultdict(list), []
@@ -149,7 +149,11 @@ def _sorted_files(folder: Path) -> tuple[dict[str, list[str]], list[str]]:
         if suffix in _TABLES and (is_beside or _EVENT_FILE.search(f"{path.parent.name}/{path.name}")):
             tables.append(path.as_posix())
         elif not (is_beside if suffix == ".dat" else suffix in _TABLES and _NO_RECORDING.match(path.name)):
-            by_suffix[suffix].append(path.as_posix())
+            by_suffix[ending_of(path.name).lower()].append(path.as_posix())
+    if not by_suffix:  # tables with no recording beside them are the recordings, whatever their names
+        for table in tables:
+            by_suffix[ending_of(table).lower()].append(table)
+        return by_suffix, []
     return by_suffix, tables
 
 
@@ -169,7 +173,16 @@ def _pattern_draft(folder: Path, prefix: str, paths: list[str], tables: list[str
         lines.append(f'# {text(tables[0])} may hold events: see "file" under "events".')
     if event_file and not event_file.startswith("{recording}"):
         event_file = prefix + event_file
-    return lines + reading_lines(runs, event_file)
+    drafted = reading_lines(runs, event_file)
+    if event_file and _open_questions(drafted):
+        # A table beside a recording may be a log, while the markers are in the recording itself.
+        alone = reading_lines({name: [Run(each[0].path)] for name, each in runs.items()}, None)
+        drafted = min(drafted, alone, key=_open_questions)
+    return lines + drafted
+
+
+def _open_questions(lines: list[str]) -> int:
+    return sum("FILL IN" in line for line in lines)
 
 
 def _event_file_pattern(recordings: list[dict[str, str]], tables: list[str]) -> str | None:

@@ -1,18 +1,22 @@
 """The lines of a drafted manifest that come from inside the files."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.recordings.drafting.events_guess import Guess, Source, guess_events, marker_comments
 from p300sda.recordings.drafting.yaml_text import printable, quoted, text
-from p300sda.recordings.epochs.channels import choose_features, with_bids_channels
+from p300sda.recordings.epochs.channels import choose_features, digital_rows, with_bids_channels
 from p300sda.recordings.events.flashes import with_conventions
 from p300sda.recordings.events.markers import candidate_sources
 from p300sda.recordings.manifest.event_keys import Events
 from p300sda.recordings.manifest.schema import Reading
 from p300sda.recordings.names import natural_key
 from p300sda.recordings.readers import read_recording
-from p300sda.recordings.recording import Recording, first_named
+from p300sda.recordings.recording import Recording, SeveralSignals, first_named
 from p300sda.recordings.subject import Run
 
 _FILES_READ = 4  # of each data set, from different subjects
@@ -22,11 +26,11 @@ UNREADABLE = "# FILL IN: cannot read"
 
 def reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[str]:
     """What the first few subjects' files state."""
-    first, lines = None, []
+    first, lines, reading = None, [], Reading()
     found: dict[str, Source] = {}
     for number, (run, *_) in enumerate(list(runs.values())[:_FILES_READ]):
         try:
-            recording = read_recording(run.path, Reading())
+            recording, reading = _read(run.path, reading)
             if run.channels_path:
                 recording = with_bids_channels(recording, run.channels_path)
             first = first or recording
@@ -39,6 +43,8 @@ def reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[st
             lines.append(f"{UNREADABLE} {printable(f'{run.path.name}: {error}')}")
     if first is None:
         return lines[:1]
+    if reading.signal:
+        lines.append(f"signal: {quoted(reading.signal)}  # GUESS: each of these arrays is a run")
     sources = [source for source in found.values() if source.counts]
     lines += _signal_lines(first, [source.name for source in sources]) + marker_comments(sources)
     if with_conventions(Events(), first).source and not event_file:
@@ -54,12 +60,30 @@ def reading_lines(runs: dict[str, list[Run]], event_file: str | None) -> list[st
     ]
 
 
+def _read(path: Path, reading: Reading) -> tuple[Recording, Reading]:
+    """The file's first run, and the keys that it took to read it."""
+    try:
+        return read_recording(path, reading), reading
+    except SeveralSignals as several:
+        # The struct around them may be named after the subject, so only what differs is kept.
+        shared = os.path.commonprefix(list(several.names)).rfind(".") + 1
+        reading = Reading(signal=tuple(name[shared:] for name in several.names))
+        return read_recording(path, reading), reading
+
+
+def _rate_line(recording: Recording) -> str:
+    if recording.rate_hz:
+        return f"# The files state their rate: {recording.rate_hz:.5g} Hz."
+    for row in [] if recording.is_epoched else digital_rows(recording):
+        steps = np.diff(recording.signal[row, :1000].astype(float))
+        if 1e-4 < steps.min() <= steps.max() < min(0.05, 1.5 * steps.min()):
+            clock = text(recording.names[row])
+            return f"rate_hz: {1 / steps.mean():.4g}  # GUESS: {clock} rises like a clock in seconds"
+    return "rate_hz:  # FILL IN: the files do not state their sampling rate"
+
+
 def _signal_lines(recording: Recording, sources: list[str]) -> list[str]:
-    lines = []
-    if recording.rate_hz is None:
-        lines.append("rate_hz:  # FILL IN: the files do not state their sampling rate")
-    else:
-        lines.append(f"# The files state their rate: {recording.rate_hz:.5g} Hz.")
+    lines = [_rate_line(recording)]
     if recording.microvolts is None:
         lines.append("# unit: uV  # not stated: V, mV, uV or counts. It changes no score")
     try:
@@ -68,10 +92,10 @@ def _signal_lines(recording: Recording, sources: list[str]) -> list[str]:
         eeg = []
     if recording.channels:
         lines.append(f"# channels: {quoted(eeg)}  # the default: those that are EEG")
-        if others := [name for name in recording.names if name not in eeg]:
-            lines.append(f"# Not features: {quoted(others)}")
     else:
         lines.append(f"# channel_names: {quoted(recording.names)}  # not stated. Real names give scalp maps")
+    if others := [name for name in recording.names if name not in eeg]:
+        lines.append(f"# Not features: {quoted(others)}")
     return lines + _epochs_lines(recording) if recording.is_epoched else lines
 
 

@@ -22,7 +22,7 @@ _BCI2000_NAME = re.compile(r"(.+)S([0-9]{3})R([0-9]{2,3})")
 
 def guess_pattern(paths: list[str]) -> str:
     """A pattern that fits all `paths`, which are relative and have one ending."""
-    suffix = PurePosixPath(paths[0]).suffix
+    suffix = ending_of(paths[0])
     stems = [path[: len(path) - len(suffix)] for path in paths]
     nested = all("/" in path for path in paths) and len({path.split("/")[0] for path in paths}) > 1
     guesses = [
@@ -32,6 +32,11 @@ def guess_pattern(paths: list[str]) -> str:
     ]
     fallback = "**/{subject}" if any("/" in path for path in paths) else "{subject}"
     return next((guess for guess in guesses if guess and _fits(guess + suffix, paths)), fallback) + suffix
+
+
+def ending_of(path: str) -> str:
+    suffixes = PurePosixPath(path).suffixes
+    return "".join(suffixes[-2:] if path.lower().endswith(".gz") else suffixes[-1:])
 
 
 def _words(stem: str, word: str) -> list[str]:
@@ -80,7 +85,7 @@ def _by_columns(rows: list[list[str]]) -> str | None:
             unexplained.append(position)
     for position in unexplained:
         twin = next((field for other, field in fields.items() if columns[other] == columns[position]), None)
-        order = ("subject", "run") if position == unexplained[-1] else ("subject", "session")
+        order = ("subject", "run", "session") if position == unexplained[-1] else ("subject", "session")
         fields[position] = twin or next((field for field in order if field not in fields.values()), "*")
     if {"run", "session"} & set(fields.values()) == {"run"}:
         # Runs that are numbered afresh on each date make the dates sessions.
