@@ -1,6 +1,5 @@
 """The lines of a drafted manifest that come from inside the files."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,8 +65,9 @@ def _read(path: Path, reading: Reading) -> tuple[Recording, Reading]:
         return read_recording(path, reading), reading
     except SeveralSignals as several:
         # The struct around them may be named after the subject, so only what differs is kept.
-        shared = os.path.commonprefix(list(several.names)).rfind(".") + 1
-        reading = Reading(signal=tuple(name[shared:] for name in several.names))
+        structs = {name.rpartition(".")[0] for name in several.names}
+        shared = len(structs.pop()) if len(structs) == 1 else 0
+        reading = Reading(signal=tuple(name[shared:].lstrip(".") for name in several.names))
         return read_recording(path, reading), reading
 
 

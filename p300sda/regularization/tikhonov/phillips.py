@@ -6,8 +6,8 @@ import numpy as np
 
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
+from p300sda.regularization.tikhonov.direct import Factorisation
 from p300sda.regularization.tikhonov.rules import Observations, choose_alpha, minimise
-from p300sda.regularization.tikhonov.spectrum import Projection, Spectrum
 
 RULES_COMPARED = ("discrepancy", "cl", "icomp")
 
@@ -65,19 +65,19 @@ def run_experiment(noise_levels: Floats, seed: int = 0) -> Experiment:
     clean = A @ x
     sigma = noise_levels * np.sqrt(np.mean(clean**2))
     noise = sigma[:, None] * np.random.default_rng(seed).standard_normal((len(sigma), len(clean)))
-    spectrum = Spectrum.of(A, None)
-    data = Projection(spectrum, clean + noise)
+    factors, rows = Factorisation.of(A, None), clean + noise
+    spectrum, data = factors.spectrum, factors.project(rows)
 
     # |x(alpha) - x|^2 less the constant |x|^2, expanded so that a grid of alphas is cheap.
-    unregularized = data.part / spectrum.s
-    squares, products = unregularized**2, unregularized * (x @ spectrum.basis)
+    unregularized = factors.parts(rows) / spectrum.s
+    squares, products = unregularized**2, unregularized * (x @ factors.basis)
 
     def squared_error(alpha: Floats) -> Floats:
         passed = spectrum.passed(alpha)
         return np.vecdot(passed**2, squares) - 2 * np.vecdot(passed, products)
 
     def choices(alpha: Floats) -> Choices:
-        return Choices(alpha, np.linalg.norm(data.solution(alpha) - x, axis=1) / np.linalg.norm(x))
+        return Choices(alpha, np.linalg.norm(factors.solution(rows, alpha) - x, axis=1) / np.linalg.norm(x))
 
     return Experiment(
         best=choices(minimise(squared_error, data)),

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from p300sda.arrays import Floats
+from p300sda.arrays import Booleans, Floats
 from p300sda.regularization import criteria
-from p300sda.regularization.tikhonov.spectrum import Projection, Spectrum
+from p300sda.regularization.tikhonov.spectrum import Projection
 
-GRID_POINTS_PER_DECADE = 20
 GOLDEN_STEPS = 36  # narrows two grid steps to 1e-8 of alpha, past which rounding hides a minimum
 _GRID_VALUES_AT_ONCE = 2**21
 _TINY = 1e-100  # keeps logarithms and quotients finite for a right-hand side that is fitted exactly
@@ -22,7 +21,7 @@ class Observations:
 
     data: Projection
     sigma: Floats | None = None  # None: estimate it
-    misspecified: bool = False
+    leveraged_residuals: tuple[Floats, Floats] | None = None  # for a misspecified model
 
     @cached_property
     def variance(self) -> Floats:
@@ -30,15 +29,10 @@ class Observations:
 
     def bias(self, alpha: Floats) -> Floats:
         """tr H; for a misspecified model, sum h_ii e_i^2 / sigma^2 with e the least-squares residuals."""
-        if not self.misspecified:
+        if self.leveraged_residuals is None:
             return self.data.spectrum.df(alpha)
-        free, penalised = self._leveraged_residuals
+        free, penalised = self.leveraged_residuals
         return (free + np.vecdot(self.data.spectrum.passed(alpha), penalised)) / self.variance
-
-    @cached_property
-    def _leveraged_residuals(self) -> tuple[Floats, Floats]:
-        squares, spectrum = self.data.residuals**2, self.data.spectrum
-        return (squares @ spectrum.free_left**2).sum(axis=1), squares @ spectrum.left**2
 
 
 def _cl(observations: Observations, alpha: Floats) -> Floats:
@@ -57,7 +51,7 @@ def _discrepancy(observations: Observations, alpha: Floats) -> Floats:
 def _gcv(observations: Observations, alpha: Floats) -> Floats:
     spectrum = observations.data.spectrum
     # Counted down from the rank, since n - df is lost to rounding as df nears n.
-    df_short_of_rank = spectrum.stopped(alpha).sum(axis=-1)
+    df_short_of_rank = spectrum.stopped(alpha) @ spectrum.counts
     return criteria.gcv(observations.data.rss(alpha), -df_short_of_rank, spectrum.n - spectrum.rank)
 
 
@@ -66,10 +60,14 @@ def _l_curve(observations: Observations, alpha: Floats) -> Floats:
     data, spectrum = observations.data, observations.data.spectrum
     passed, stopped = spectrum.passed(alpha), spectrum.stopped(alpha)
     rss = data.rss(alpha) + _TINY
-    penalty = np.vecdot(passed * stopped, data.energy) + _TINY  # alpha^2 |Lx|^2
+    penalty = data.penalty(alpha) + _TINY
     slope = 2 * np.vecdot(passed * stopped**2, data.energy) + _TINY  # of the RSS, against log alpha^2
     ratio = penalty / rss
     return (1 + ratio - penalty / slope) * ratio / (1 + ratio**2) ** 1.5
+
+
+def has_corner(observations: Observations, alpha: Floats) -> Booleans:
+    return _l_curve(observations, alpha) <= -1e-6
 
 
 RULES: dict[str, Callable[[Observations, Floats], Floats]] = {
@@ -87,30 +85,29 @@ def choose_alpha(observations: Observations, rule: str) -> Floats:
 
 def estimate_variance(data: Projection) -> Floats:
     """The noise variance of greatest marginal likelihood, with a Gaussian prior on Lx (Wahba's GML)."""
-    spectrum = data.spectrum
-    count = spectrum.n - spectrum.free
+    return _variance_at(data, likeliest_alpha(data))
 
-    def variance(alpha: Floats) -> Floats:
-        return (np.vecdot(spectrum.stopped(alpha), data.energy) + data.least_rss) / count
+
+def likeliest_alpha(data: Projection) -> Floats:
+    spectrum = data.spectrum
 
     def deviance(alpha: Floats) -> Floats:
-        return count * np.log(variance(alpha) + _TINY) - np.log(spectrum.stopped(alpha)).sum(axis=-1)
+        log_det = np.log(spectrum.stopped(alpha)) @ spectrum.counts
+        return (spectrum.n - spectrum.free) * np.log(_variance_at(data, alpha) + _TINY) - log_det
 
-    return variance(minimise(deviance, data))
+    return minimise(deviance, data)
 
 
-def log_alpha_grid(spectrum: Spectrum) -> Floats:
-    """From where the solution is least squares, to rounding, to where the penalty has all but erased it."""
-    low, high = np.log(spectrum.s[-1] * 1e-8), np.log(spectrum.s[0] * 1e6)
-    return np.linspace(low, high, int((high - low) / np.log(10) * GRID_POINTS_PER_DECADE))
+def _variance_at(data: Projection, alpha: Floats) -> Floats:
+    spectrum = data.spectrum
+    return (np.vecdot(spectrum.stopped(alpha), data.energy) + data.least_rss) / (spectrum.n - spectrum.free)
 
 
 def minimise(criterion: Callable[[Floats], Floats], data: Projection) -> Floats:
     """Each right-hand side's best alpha: a grid first, since CL and GCV have many local minima."""
-    grid = log_alpha_grid(data.spectrum)
-    rows = len(data.part)
+    grid, rows = data.spectrum.log_alphas, len(data.energy)
     best, least = np.full(rows, grid[0]), np.full(rows, np.inf)
-    step = max(1, _GRID_VALUES_AT_ONCE // rows)
+    step = max(1, _GRID_VALUES_AT_ONCE // max(rows, len(data.spectrum.s)))
     for start in range(0, len(grid), step):
         values = criterion(np.exp(grid[start : start + step, None]))
         best = np.where(values.min(axis=0) < least, grid[start + values.argmin(axis=0)], best)

@@ -1,93 +1,59 @@
 """Tikhonov regularization of an ill-conditioned linear problem, with alpha chosen from the data."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from p300sda.arrays import Booleans, Floats
 from p300sda.errors import InputError
-from p300sda.regularization.tikhonov.rules import RULES, Observations, choose_alpha
-from p300sda.regularization.tikhonov.spectrum import Projection, Spectrum
+from p300sda.regularization.tikhonov import arguments
+from p300sda.regularization.tikhonov.arguments import Numbers, numbers
+from p300sda.regularization.tikhonov.direct import Factorisation
+from p300sda.regularization.tikhonov.iterative import Iteration
+from p300sda.regularization.tikhonov.result import PerColumn, TikhonovCurve, TikhonovResult
+from p300sda.regularization.tikhonov.rules import RULES, Observations, choose_alpha, has_corner
 
-PerColumn = Any  # a float for a vector y, an array for a matrix
 INTERVAL_PERCENTILES = (2.5, 97.5)
 _NEGLIGIBLE_DF = 1e-3
 _FEW_RESIDUAL_DF = 5
-
-
-@dataclass(frozen=True, eq=False)
-class TikhonovResult:
-    """What `solve_tikhonov` found. For y of shape (n, k), every number and array gains a last axis of k.
-
-    Attributes
-    ----------
-    x : (m,) array
-        The solution.
-    alpha : float
-        The weight of the penalty.
-    rule : str
-        The rule that chose alpha.
-    sigma : float
-        The noise's standard deviation.
-    sigma_estimated : bool
-        Whether sigma was estimated from y.
-    rss : float
-        The residual sum of squares, |Ax - y|^2.
-    df : float
-        The effective number of parameters: the trace of the hat matrix.
-    notes : tuple of str
-        What to doubt in this solution.
-    alpha_interval : (2,) array or None
-        With `bootstrap`, the central 95% of the repeats' alphas.
-    x_change : float or None
-        With `bootstrap`, the greater of |x(end) - x| / |x| at that interval's two ends.
-
-    Examples
-    --------
-    >>> from p300sda.regularization import solve_tikhonov
-    >>> solve_tikhonov([[1, 0], [0, 1], [1, 1]], [1.0, 2.1, 2.9], sigma=0.1).x.round(1)
-    array([0.9, 2. ])
-    """
-
-    x: Floats
-    alpha: PerColumn
-    rule: str
-    sigma: PerColumn
-    sigma_estimated: bool
-    rss: PerColumn
-    df: PerColumn
-    notes: tuple[str, ...]
-    alpha_interval: Floats | None = None
-    x_change: PerColumn = None
+_QUICK_SVD, _LARGEST_SVD = 1500**2, 8000**2  # entries of an operator's dense form
 
 
 def solve_tikhonov(
-    A: ArrayLike,
+    A: Any,
     y: ArrayLike,
     rule: str = "icomp",
     sigma: ArrayLike | None = None,
     *,
-    smoothing: ArrayLike | None = None,
+    alpha: ArrayLike | None = None,
+    x0: ArrayLike | None = None,
+    smoothing: Any = None,
     noise_covariance: ArrayLike | None = None,
     misspecified: bool = False,
     bootstrap: int = 0,
+    method: Literal["auto", "svd", "iterative"] = "auto",
     seed: int = 0,
 ) -> TikhonovResult:
-    """Minimise |Ax - y|^2 + alpha^2 |Lx|^2, with alpha chosen by `rule` (Urmanov et al. 2002).
+    """Minimise |Ax - y|^2 + alpha^2 |L(x - x0)|^2, with alpha chosen by `rule` (Urmanov et al. 2002).
 
     Parameters
     ----------
-    A : (n, m) array
-        Of any shape and rank.
+    A : (n, m) array, sparse matrix or LinearOperator
+        Real or complex, of any shape and rank. A large operator needs `rmatvec`.
     y : (n,) or (n, k) array
-        With k columns, k problems share one factorisation, and each gets its own alpha.
+        Real or complex. With k columns, k problems share one factorisation, and each gets its own alpha.
     rule : {"icomp", "cl", "discrepancy", "gcv", "l-curve"}
         How alpha is chosen.
     sigma : float or (k,) array, optional
-        The noise's standard deviation. Estimated from y if not given.
-    smoothing : (any, m) array, optional
+        The noise's standard deviation; if complex, the root of its mean |e|^2. Estimated if not given.
+    alpha : float or (k,) array, optional
+        A fixed alpha, in place of a rule.
+    x0 : (m,) or (m, k) array, optional
+        A prior guess, towards which x is drawn. Zero if not given.
+    smoothing : (any, m) array, sparse matrix or LinearOperator, optional
         L, such as a difference operator. The identity if not given.
     noise_covariance : (n, n) array, optional
         In place of `sigma`, for correlated or unequal noise.
@@ -95,8 +61,12 @@ def solve_tikhonov(
         For "icomp" and "cl", use the bias term that doesn't assume that the noise model is right.
     bootstrap : int
         The number of simulated repeats behind `alpha_interval` and `x_change`: 0, or at least 40.
+    method : {"auto", "svd", "iterative"}
+        "svd" is exact. "iterative" only multiplies by A, and estimates the rule's traces; it has no
+        `noise_covariance`, `misspecified` or `bootstrap`. "auto" iterates on a sparse matrix or an operator
+        of over 1500 x 1500 entries.
     seed : int
-        Of the bootstrap's noise.
+        Of the bootstrap's noise, and of the iterative method's random vectors.
 
     Returns
     -------
@@ -114,75 +84,116 @@ def solve_tikhonov(
     >>> bool(np.linalg.norm(result.x - x) < 0.02 * np.linalg.norm(x))
     True
     """
-    _check_options(rule, misspecified, bootstrap)
-    matrix, columns = _numbers(A, "A", (2,)), _numbers(y, "y", (1, 2))
-    if len(columns) != len(matrix):
-        raise InputError(f"A has {len(matrix)} rows and y has {len(columns)}; they must be equal")
-    single = columns.ndim == 1
-    columns = columns.reshape(len(matrix), -1)
+    _check_options(rule, alpha is not None, misspecified, bootstrap)
+    iterates = _iterates(
+        A, smoothing, method, needs_svd=noise_covariance is not None or misspecified or bootstrap > 0
+    )
+    as_matrix = arguments.operator if iterates else partial(numbers, dimensions=(2,))
+    A, smoothing = as_matrix(A, "A"), None if smoothing is None else as_matrix(smoothing, "smoothing")
+    columns = numbers(y, "y", (1, 2))
+    arguments.check_shapes(A, columns, smoothing)
+    single, columns = columns.ndim == 1, columns.reshape(len(columns), -1)
+    guess = arguments.prior_guess(x0, A.shape[1], columns.shape[1])
+    columns = columns - A @ guess
     if noise_covariance is not None:
         if sigma is not None:
-            raise InputError(
-                "give sigma or noise_covariance, not both: the covariance already holds the level"
-            )
-        matrix, columns, sigma = _whiten(matrix, columns, noise_covariance)
+            raise InputError("give sigma or noise_covariance, not both: the covariance holds the level")
+        A, columns, sigma = arguments.whiten(A, columns, noise_covariance)
 
     # Work at unit scale, so that no square overflows and no threshold depends on the units.
-    spectrum, a_scale, l_scale = _factorise(matrix, smoothing)
+    a_scale, l_scale = arguments.scale(A, "A"), arguments.scale(smoothing, "smoothing")
+    A, smoothing = A / a_scale, None if smoothing is None else smoothing / l_scale
     y_scale = np.abs(columns).max(axis=0)
     y_scale[y_scale == 0] = 1
-    data = Projection(spectrum, (columns / y_scale).T)
-    problem = Observations(data, None if sigma is None else _noise_level(sigma, y_scale), misspecified)
-    if misspecified and spectrum.rank == spectrum.n:
-        raise InputError(
-            "misspecified=True needs least-squares residuals, and there are none: A fits any y exactly. "
-            "It takes more observations than independent unknowns."
+    units = _Units(y_scale, a_scale / l_scale, single)
+    rows, levels = (columns / y_scale).T, None if sigma is None else arguments.noise_level(sigma, y_scale)
+
+    solver = Iteration(A, smoothing, seed) if iterates else Factorisation.of(A, smoothing)
+    problem = None
+    if isinstance(solver, Factorisation):
+        problem = Observations(
+            solver.project(rows), levels, solver.leveraged_residuals(rows) if misspecified else None
         )
-    alpha = choose_alpha(problem, rule)
-    _check_solved(problem, rule, alpha, y_scale)
+    elif alpha is None:
+        problem = solver.observe(rows, levels, rule)
+    if problem and alpha is None:
+        chosen = choose_alpha(problem, rule)
+        _check_solved(problem, rule, chosen, y_scale)
+    else:
+        chosen = arguments.fixed_alpha(alpha, len(rows), units.alpha)
 
-    def shaped(values: Floats) -> PerColumn:
-        return values.T if not single else values[0] if values.ndim > 1 else float(values[0])
-
-    with np.errstate(over="ignore"):  # the RSS alone may pass the largest float
-        rss = data.rss(alpha) * y_scale * y_scale
+    x, unknown = solver.solution(rows, chosen), np.full(len(rows), np.nan)
+    noise = np.sqrt(problem.variance) if problem else unknown if levels is None else levels
     result = TikhonovResult(
-        x=shaped(data.solution(alpha) * (y_scale / a_scale)[:, None]),
-        alpha=shaped(alpha * a_scale / l_scale),
-        rule=rule,
-        sigma=shaped(np.sqrt(problem.variance) * y_scale),
-        sigma_estimated=sigma is None,
-        rss=shaped(rss),
-        df=shaped(spectrum.df(alpha)),
-        notes=_notes(problem, alpha),
+        x=units.shaped(x * (y_scale / a_scale)[:, None] + guess.T),
+        alpha=units.shaped(chosen * units.alpha),
+        rule=rule if alpha is None else "fixed",
+        sigma=units.shaped(noise * y_scale),
+        sigma_estimated=sigma is None and problem is not None,
+        rss=units.shaped(units.squared(np.linalg.norm((A @ x.T).T - rows, axis=1) ** 2)),
+        df=units.shaped(problem.data.spectrum.df(chosen) if problem else unknown),
+        notes=_notes(problem, chosen, alpha is None) if problem else (),
+        _trace_curve=partial(_curve, problem, rule, units) if problem and alpha is None else None,
     )
-    if not bootstrap:
+    if not (bootstrap and problem and isinstance(solver, Factorisation)):
         return result
-    interval, change = _variability(problem, rule, alpha, bootstrap, seed)
-    return replace(result, alpha_interval=shaped(interval * a_scale / l_scale), x_change=shaped(change))
+    interval, change = _variability(solver, rows, problem, rule, bootstrap, seed)
+    return replace(result, alpha_interval=units.shaped(interval * units.alpha), x_change=units.shaped(change))
+
+
+@dataclass(frozen=True)
+class _Units:
+    """From unit scale, with a row for each right-hand side, back to the caller's."""
+
+    y: Floats
+    alpha: float
+    single: bool
+
+    def shaped(self, values: Numbers) -> PerColumn:
+        return values.T if not self.single else values[0] if values.ndim > 1 else float(values[0])
+
+    def squared(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):  # a sum of squares alone may pass the largest float
+            return values * self.y * self.y
+
+
+def _curve(problem: Observations, rule: str, units: _Units) -> TikhonovCurve:
+    data, alphas = problem.data, np.exp(problem.data.spectrum.log_alphas)
+    criterion, rss, penalty = (
+        np.array([function(alpha) for alpha in alphas[:, None]])
+        for function in (partial(RULES[rule], problem), data.rss, data.penalty)
+    )
+    criterion = units.squared(criterion) if rule == "gcv" else criterion  # the others have no unit
+    alphas = alphas * units.alpha
+    penalty = units.squared(penalty / alphas[:, None] / alphas[:, None])
+    return TikhonovCurve(alphas, *(units.shaped(each.T) for each in (criterion, units.squared(rss), penalty)))
 
 
 def _variability(
-    problem: Observations, rule: str, alpha: Floats, draws: int, seed: int
+    factors: Factorisation, rows: Numbers, problem: Observations, rule: str, draws: int, seed: int
 ) -> tuple[Floats, Floats]:
     """Parametric bootstrap: add new noise to the fit and choose again, estimating sigma if it was."""
-    data, spectrum = problem.data, problem.data.spectrum
-    fitted = (spectrum.passed(alpha) * data.part) @ spectrum.left.T  # the free part has no effect on alpha
-    noise = np.random.default_rng(seed).standard_normal((draws, spectrum.n))
+    alpha, rng = choose_alpha(problem, rule), np.random.default_rng(seed)
+    # The free part of the fit has no effect on alpha.
+    fitted = (factors.spectrum.passed(alpha) * factors.parts(rows)) @ factors.left.T
+    noise: Numbers = rng.standard_normal((draws, rows.shape[1]))
+    if np.iscomplexobj(fitted):
+        noise = (noise + 1j * rng.standard_normal(noise.shape)) / np.sqrt(2)
     interval = np.empty((len(alpha), 2))
     for row, sigma in enumerate(np.sqrt(problem.variance)):
-        repeats = Projection(spectrum, fitted[row] + sigma * noise)
-        repeated = Observations(repeats, None if problem.sigma is None else sigma, problem.misspecified)
+        repeats = fitted[row] + sigma * noise
+        leveraged = problem.leveraged_residuals and factors.leveraged_residuals(repeats)
+        repeated = Observations(factors.project(repeats), None if problem.sigma is None else sigma, leveraged)
         interval[row] = np.percentile(choose_alpha(repeated, rule), INTERVAL_PERCENTILES)
-    x = data.solution(alpha)
-    moved = np.linalg.norm(data.solution(interval.T) - x, axis=-1).max(axis=0)
+    x = factors.solution(rows, alpha)
+    moved = np.linalg.norm(factors.solution(rows, interval.T) - x, axis=-1).max(axis=0)
     return interval, moved / np.maximum(np.linalg.norm(x, axis=-1), np.finfo(float).eps)
 
 
 def _check_solved(problem: Observations, rule: str, alpha: Floats, y_scale: Floats) -> None:
     data, n = problem.data, problem.data.spectrum.n
     if rule == "discrepancy":
-        least, most = data.least_rss, data.least_rss + data.energy.sum(axis=1)
+        least, most = data.rss(np.exp(data.spectrum.log_alphas[[0, -1], None]))
         target = n * problem.variance
         if (failed := (target <= least) | (target >= most)).any():
             row = failed.argmax()
@@ -192,14 +203,14 @@ def _check_solved(problem: Observations, rule: str, alpha: Floats, y_scale: Floa
                 f"mean square sigma = {sigma:.4g}, but every alpha leaves one between {low:.4g} and "
                 f'{high:.4g}. Check sigma, or use rule="icomp".'
             )
-    if rule == "l-curve" and (failed := RULES[rule](problem, alpha) > -1e-6).any():
+    if rule == "l-curve" and (failed := ~has_corner(problem, alpha)).any():
         raise InputError(
             f"the L-curve has no corner{_where(failed)}: no small singular value amplifies the noise, or "
             'y is all noise. Use rule="icomp" or "gcv".'
         )
 
 
-def _notes(problem: Observations, alpha: Floats) -> tuple[str, ...]:
+def _notes(problem: Observations, alpha: Floats, by_rule: bool) -> tuple[str, ...]:
     spectrum = problem.data.spectrum
     df = spectrum.df(alpha)
     notes = []
@@ -209,13 +220,13 @@ def _notes(problem: Observations, alpha: Floats) -> tuple[str, ...]:
             notes.append(
                 f"too little residual is left to estimate sigma well{_where(unsure)}: give it if you can"
             )
-    if (plain := spectrum.rank - df < _NEGLIGIBLE_DF).any():
+    if by_rule and (plain := spectrum.rank - df < _NEGLIGIBLE_DF).any():
         notes.append(
             f"the rule chose next to no regularization{_where(plain)}: x is the least-squares solution"
         )
-    if (erased := df - spectrum.free < _NEGLIGIBLE_DF).any():
+    if by_rule and (erased := df - spectrum.free < _NEGLIGIBLE_DF).any():
         notes.append(
-            f"the rule found nothing above the noise{_where(erased)}: the penalised part of x is about 0"
+            f"the rule found nothing above the noise{_where(erased)}: the penalised part of x - x0 is about 0"
         )
     return tuple(notes)
 
@@ -226,79 +237,27 @@ def _where(columns: Booleans) -> str:
     return f" for {columns.sum()} of the {len(columns)} columns of y (the first is y[:, {columns.argmax()}])"
 
 
-def _factorise(matrix: Floats, smoothing: ArrayLike | None) -> tuple[Spectrum, float, float]:
-    """The spectrum of A and L at unit scale, and the two scales."""
-    operator = None if smoothing is None else _numbers(smoothing, "smoothing", (2,))
-    if operator is not None and operator.shape[1] != matrix.shape[1]:
+def _iterates(A: Any, smoothing: Any, method: str, needs_svd: bool) -> bool:
+    if method not in ("auto", "svd", "iterative"):
+        raise InputError(f"unknown method {method!r}; choose from auto, svd, iterative")
+    n, m = A.shape if arguments.is_operator(A) and len(A.shape) == 2 else (0, 0)
+    entries = m * (n if smoothing is None and hasattr(A, "toarray") else max(n, m))  # of work for an SVD
+    if method == "auto":
+        method = "iterative" if entries > (_LARGEST_SVD if needs_svd else _QUICK_SVD) else "svd"
+    if method == "iterative" and needs_svd:
         raise InputError(
-            f"A has {matrix.shape[1]} columns and smoothing has {operator.shape[1]}; they must be equal"
+            "noise_covariance, misspecified and bootstrap need an SVD of A. Leave them out (whiten A and y "
+            'yourself), or set method="svd" if A fits in memory as a dense matrix.'
         )
-    a_scale, l_scale = np.abs(matrix).max(), 1.0 if operator is None else np.abs(operator).max()
-    if a_scale == 0 or l_scale == 0:
-        raise InputError(f"{'smoothing' if a_scale else 'A'} is all zeros")
-    spectrum = Spectrum.of(matrix / a_scale, None if operator is None else operator / l_scale)
-    if not len(spectrum.s):
-        raise InputError(
-            "alpha has no effect: the smoothing operator's null space already fits all that A can"
-        )
-    return spectrum, a_scale, l_scale
+    return method == "iterative"
 
 
-def _whiten(matrix: Floats, columns: Floats, noise_covariance: ArrayLike) -> tuple[Floats, Floats, float]:
-    """The same problem with white noise of the same mean variance, so that sigma^2 I changes nothing."""
-    from scipy.linalg import solve_triangular
-
-    covariance = _numbers(noise_covariance, "noise_covariance", (2,))
-    if covariance.shape != (len(matrix),) * 2:
-        raise InputError(f"noise_covariance has shape {covariance.shape}; it must be {(len(matrix),) * 2}")
-    if np.abs(covariance - covariance.T).max() > 1e-6 * np.abs(covariance).max():
-        raise InputError("noise_covariance is not symmetric")
-    try:
-        factor = np.linalg.cholesky(covariance)
-    except np.linalg.LinAlgError:
-        raise InputError("noise_covariance is not positive definite") from None
-    sigma = float(np.sqrt(np.diag(covariance).mean()))
-    factor /= sigma
-    return solve_triangular(factor, matrix, lower=True), solve_triangular(factor, columns, lower=True), sigma
-
-
-def _noise_level(sigma: ArrayLike, y_scale: Floats) -> Floats:
-    levels = _numbers(sigma, "sigma", (0, 1))
-    if levels.size not in (1, len(y_scale)):
-        raise InputError(
-            f"sigma has {levels.size} values; give one, or one for each of y's {len(y_scale)} column(s). "
-            "For noise that differs by row, give noise_covariance."
-        )
-    if (levels <= 0).any():
-        raise InputError("sigma must be above 0; leave it out to have it estimated")
-    if (levels / 1e100 > y_scale).any():
-        raise InputError("sigma is over 1e100 times the largest value of y; give both in the same unit")
-    return levels / y_scale
-
-
-def _check_options(rule: str, misspecified: bool, bootstrap: int) -> None:
+def _check_options(rule: str, is_fixed: bool, misspecified: bool, bootstrap: int) -> None:
     if not isinstance(rule, str) or rule not in RULES:
         raise InputError(f"unknown rule {rule!r}; choose from {', '.join(RULES)}")
     if misspecified and rule not in ("icomp", "cl"):
         raise InputError(f'misspecified=True changes the bias term of "icomp" and "cl"; "{rule}" has none')
     if not isinstance(bootstrap, int | np.integer) or (bootstrap != 0 and bootstrap < 40):
         raise InputError(f"bootstrap is a number of draws, at least 40 for a 95% interval; got {bootstrap!r}")
-
-
-def _numbers(values: Any, name: str, dimensions: tuple[int, ...]) -> Floats:
-    """A finite, real, dense array. Difference operators usually come as SciPy's sparse matrices."""
-    if np.ma.is_masked(values):
-        raise InputError(f"{name} has masked values; remove those observations")
-    try:
-        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
-        if np.iscomplexobj(array):
-            raise TypeError("it is complex")
-        array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of real numbers: {error}") from None
-    if array.ndim not in dimensions or not array.size:
-        wanted = " or ".join(map(str, dimensions))
-        raise InputError(f"{name} has shape {array.shape}; it must have {wanted} dimensions and not be empty")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} holds NaN or infinite values")
-    return array
+    if is_fixed and (rule != "icomp" or misspecified or bootstrap):
+        raise InputError("rule, misspecified and bootstrap are for choosing alpha; leave them out, or alpha")

@@ -7,21 +7,18 @@ from numpy.testing import assert_allclose
 
 from p300sda.recordings import load_manifest, load_trials, write_manifest
 from p300sda.recordings.manifest.schema import Reading
-from p300sda.recordings.readers import FORMAT_BY_SUFFIX, read_recording
+from p300sda.recordings.readers import read_recording
 from tests.recordings import devices
 from tests.recordings.lab import assert_is_the_simulated, frame_of, load, refusal, simulated, trigger_of
 
 RUN = simulated()
 MARKER = trigger_of(RUN).astype(int)
 CONTENT = (RUN.signal, RUN.channels, 256, MARKER)
-BY_ELEMENTS = {"target": "/Marker/2", "nontarget": "/Marker/1"}
 
 
 @pytest.mark.parametrize("device", devices.WRITERS)
 def test_each_layout_runs_from_its_draft_with_only_the_eeg_as_features(tmp_path, device):
     name, write, _ = devices.WRITERS[device]
-    if name.endswith(".easy") and ".easy" not in FORMAT_BY_SUFFIX:
-        pytest.skip("not registered yet")
     write(tmp_path / name, *CONTENT)
     (subject,) = load_manifest(write_manifest(tmp_path)).subjects()
     trials = load_trials(subject)
@@ -87,7 +84,6 @@ def test_openvibe_markers_without_their_dates_are_refused(tmp_path):
     assert "do not list the same number" in refusal(tmp_path, "s.csv")
 
 
-@pytest.mark.skipif(".easy" not in FORMAT_BY_SUFFIX, reason="not registered yet")
 def test_easy_is_in_nanovolts_and_needs_its_info_only_for_an_unusual_montage(tmp_path):
     devices.write_easy(tmp_path / "s.easy", *CONTENT)
     assert load(tmp_path, "s.easy").unit == "uV"

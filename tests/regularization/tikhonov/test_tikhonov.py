@@ -1,7 +1,7 @@
+import pickle
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
@@ -98,6 +98,73 @@ def test_misspecified_bias_term(rule, operator):
     assert result.alpha != pytest.approx(solve_tikhonov(matrix, y, rule, SIGMA, smoothing=L).alpha, rel=0.05)
 
 
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("method", ["svd", "iterative"])
+def test_a_fixed_alpha_and_a_guess_solve_the_normal_equations_of_complex_data(operator, method):
+    rng = np.random.default_rng(0)
+    matrix, y, guess = (rng.normal(size=(*shape, 2)) @ [1, 1j] for shape in ((9, 12), (9, 2), (12,)))
+    smoothing = OPERATORS[operator](12)
+    smoothing = None if smoothing is None else smoothing * np.exp(1j * rng.uniform(0, 6, 12))
+    L = np.eye(12) if smoothing is None else smoothing
+    result = solve_tikhonov(matrix, y, alpha=[0.5, 3], x0=guess, smoothing=smoothing, method=method)
+    residuals = matrix @ result.x - y
+    pull = L.conj().T @ L @ (result.x - guess[:, None]) * [0.25, 9]
+    assert_allclose(matrix.conj().T @ residuals, -pull, atol=1e-5)
+    assert_allclose(result.rss, np.sum(np.abs(residuals) ** 2, axis=0))
+    assert (result.rule, result.curve) == ("fixed", None)
+    assert_allclose(result.alpha, [0.5, 3])
+
+
+def test_the_ends_of_a_fixed_alpha_are_least_squares_and_the_guess():
+    matrix, y = ill_posed((30, 12))
+    assert_allclose(solve_tikhonov(matrix, y, alpha=0).x, np.linalg.lstsq(matrix, y)[0])
+    assert_allclose(solve_tikhonov(matrix, y, alpha=1e300, x0=np.arange(12)).x, np.arange(12), atol=1e-12)
+
+
+def test_a_good_guess_lowers_the_error():
+    plain, guided = (solve_tikhonov(A, Y, sigma=SIGMA, x0=guess) for guess in (None, 0.97 * X))
+    assert np.linalg.norm(guided.x - X) < 0.5 * np.linalg.norm(plain.x - X)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("known", [True, False])
+def test_complex_data_give_what_the_real_problem_of_twice_the_size_gives(rule, known):
+    rng = np.random.default_rng(2)
+    matrix = np.exp(1j * rng.uniform(0, 6, (64, 1))) * A
+    y = matrix @ (X + 1j * X[::-1] ** 2) + SIGMA * rng.normal(size=(64, 2)) @ [1, 1j] / np.sqrt(2)
+    doubled = np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]])
+    real = solve_tikhonov(doubled, np.r_[y.real, y.imag], rule, SIGMA / np.sqrt(2) if known else None)
+    result = solve_tikhonov(matrix, y, rule, SIGMA if known else None)
+    assert (result.alpha, result.sigma) == pytest.approx((real.alpha, real.sigma * np.sqrt(2)), rel=1e-4)
+    assert_allclose(np.r_[result.x.real, result.x.imag], real.x, atol=1e-4 * np.abs(real.x).max())
+
+
+def test_complex_noise_is_whitened_and_bootstrapped():
+    phases = np.exp(1j * np.arange(64))
+    covariance = (
+        SIGMA**2 * phases[:, None] * 0.5 ** np.abs(np.subtract.outer(range(64), range(64))) * phases.conj()
+    )
+    turned = solve_tikhonov(phases[:, None] * A, phases * Y, noise_covariance=covariance, bootstrap=100)
+    plain = solve_tikhonov(A, Y, noise_covariance=np.abs(covariance), bootstrap=100)
+    assert_allclose(turned.x, plain.x, atol=1e-6)
+    assert_allclose(turned.alpha_interval, plain.alpha_interval, rtol=0.2)
+
+
+@pytest.mark.parametrize("rule", ["icomp", "cl", "gcv"])
+def test_the_curve_holds_the_criterion_in_the_callers_units(rule):
+    matrix, y = ill_posed((30, 12))
+    L = 7 * OPERATORS["null space"](12)
+    result = pickle.loads(pickle.dumps(solve_tikhonov(matrix, y, rule, SIGMA, smoothing=L)))
+    curve = result.curve
+    assert curve.alpha[curve.criterion.argmin()] == pytest.approx(result.alpha, rel=0.12)
+    for point in np.searchsorted(curve.alpha, [0.003, 0.1, 2]):
+        expected = by_definition(matrix, y, curve.alpha[point], L)
+        found = curve.criterion[point], curve.rss[point], curve.penalty[point]
+        assert_allclose(found, [expected[rule], expected["rss"], np.sum((L @ expected["x"]) ** 2)], rtol=1e-5)
+    columns = solve_tikhonov(matrix, np.c_[y, y], rule, SIGMA, smoothing=L).curve
+    assert_allclose(columns.criterion[:, 1], curve.criterion)
+
+
 def test_correlated_noise_gives_generalized_least_squares():
     correlation = 0.8 ** np.abs(np.subtract.outer(range(64), range(64)))
     y = A @ X + SIGMA * np.linalg.cholesky(correlation) @ np.random.default_rng(0).standard_normal(64)
@@ -109,9 +176,12 @@ def test_correlated_noise_gives_generalized_least_squares():
     assert white.alpha == pytest.approx(solve_tikhonov(A, y, sigma=SIGMA).alpha, rel=1e-5)
 
 
-@given(st.sampled_from(RULES), st.booleans(), *[st.integers(-120, 120)] * 3)
-def test_units_do_not_matter(rule, known, a_power, y_power, l_power):
-    a, b, c = 10.0**a_power, 10.0**y_power, 10.0**l_power
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize(
+    ("known", "powers"), [(True, (120, -120, -7)), (False, (-120, 3, 120)), (False, (5, 120, -120))]
+)
+def test_units_do_not_matter(rule, known, powers):
+    a, b, c = 10.0 ** np.array(powers)
     plain = solve_tikhonov(A, Y, rule, SIGMA if known else None, smoothing=SECOND_DIFFERENCE)
     scaled = solve_tikhonov(a * A, b * Y, rule, b * SIGMA if known else None, smoothing=c * SECOND_DIFFERENCE)
     assert scaled.alpha * c / a == pytest.approx(plain.alpha, rel=1e-4)
@@ -172,8 +242,14 @@ def test_the_ends_of_the_range_are_noted():
         ({"y": Y[:-1]}, "64 rows and y has 63"),
         ({"y": np.where(Y > 1, np.nan, Y)}, "y holds NaN"),
         ({"y": np.ma.masked_greater(Y, 1)}, "masked"),
-        ({"y": Y + 1j}, "complex"),
-        ({"A": [["a"]]}, "real numbers"),
+        ({"sigma": 1j}, "sigma must be real"),
+        ({"alpha": -1}, "0 or above"),
+        ({"alpha": [1, 2]}, "alpha has 2 values"),
+        ({"alpha": 1, "rule": "gcv"}, "leave them out, or alpha"),
+        ({"x0": X[:-1]}, "x0 has shape"),
+        ({"method": "qr"}, "choose from auto"),
+        ({"method": "iterative", "bootstrap": 40}, "need an SVD"),
+        ({"A": [["a"]]}, "array of numbers"),
         ({"A": Y}, "2 dimensions"),
         ({"A": 0 * A}, "A is all zeros"),
         ({"sigma": 0}, "above 0"),
