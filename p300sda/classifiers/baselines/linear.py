@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import fdtrc
 
 from p300sda import limits
@@ -177,16 +178,16 @@ class StepwiseLDA(Classifier):
 
 
 def _evidence_ridge(eigenvalues: Floats, projected_squares: Floats, target: Floats) -> float:
-    """MacKay's fixed point for (precision of the weights) / (precision of the noise)."""
+    """(precision of the weights) / (precision of the noise), where the evidence is greatest.
+
+    Artefacts give the evidence a second peak, at which nothing is learnt. So a grid comes before the search.
+    """
     total, n = target @ target, len(target)
-    ridge = float(n)
-    for _ in range(500):
-        df = np.sum(eigenvalues / (eigenvalues + ridge))
-        norm = np.sum(projected_squares / (eigenvalues + ridge) ** 2)
-        if norm == 0:
-            break
-        rss = total - np.sum(projected_squares / (eigenvalues + ridge)) - ridge * norm
-        previous, ridge = ridge, float(np.clip(df / norm * rss / (n - 1 - df), 1e-9 * n, 1e9 * n))
-        if abs(ridge - previous) <= 1e-7 * previous:
-            break
-    return ridge
+
+    def deviance(log_ridge: float) -> float:
+        ridge = np.exp(log_ridge)
+        unexplained = max(total - np.sum(projected_squares / (eigenvalues + ridge)), NEGLIGIBLE * total)
+        return float((n - 1) * np.log(unexplained) + np.log1p(eigenvalues / ridge).sum())
+
+    start = min(np.log(n) + np.arange(-20, 21), key=deviance)
+    return float(np.exp(minimize_scalar(deviance, bounds=(start - 1, start + 1)).x))

@@ -4,30 +4,49 @@ from dataclasses import replace
 
 import numpy as np
 
+from p300sda.regularization.elastic_net.gram import WideGram
 from p300sda.regularization.elastic_net.problem import Problem, Search, Solution
+from p300sda.regularization.elastic_net.warm_start import point_at, stays_below
 
 _AUTHORS_GRID = np.logspace(0, -6, 10)
+_LONG = 400  # active features
 _CORNER_GRID = np.logspace(1, -4, 6)
 
 
 def least_residual(problem: Problem) -> Solution:
     """The "L-hypersurface" rule of the GSDA authors' program, which looks for no corner.
 
-    Of all knots on ten paths, it keeps that of least RSS after the factor 1 + lambda2. A path is skipped
-    when it provably cannot hold that knot: RSS is convex, so it lies above its tangent at the end of the
-    last path, and the tangent's minimum over an l1 ball is known.
+    Of all knots on ten paths, it keeps that of least RSS after the factor 1 + lambda2. RSS is convex, so it
+    lies above its tangent at the end of the first path, and only a knot whose l1 norm is large enough can do
+    better. A path that never reaches that norm is skipped. A long one is begun there, from the signs of
+    its neighbour's end.
     """
     *others, smallest = problem.candidates(_AUTHORS_GRID)
     search = Search("l-hypersurface", problem.n)
     path = problem.path(smallest)
     search.add(path, path.rss(problem.n, 1 + smallest))
 
-    gradient = problem.correlation - problem.gram.times(path.coefs[-1])
+    gram, correlation, d1, d2 = problem.gram, problem.correlation, problem.l1_weights, problem.l2_weights
+    gradient = correlation - gram.times(path.coefs[-1])
     height = path.rss(problem.n)[-1] + 2 * gradient @ path.coefs[-1]
-    steepness = 2 * np.max(np.abs(gradient) / problem.l1_weights)
-    for lambda2 in others:
-        if steepness * (1 + lambda2) * problem.l1_bound > height - search.least:
-            path = problem.path(lambda2)
+    steepness = 2 * np.max(np.abs(gradient) / d1) + np.finfo(float).eps
+
+    def l1_needed(lambda2: float) -> float:
+        return (height - search.least) / (steepness * (1 + lambda2))
+
+    # A factorisation pays only against a long path, and needs the whole of X'X.
+    long = path.size[-1] > _LONG and problem.max_features is None and not isinstance(gram, WideGram)
+    while (
+        long
+        and others
+        and stays_below(gram.rows, correlation, others[0] * d2, d1, l1_needed(others[0]), problem.n)
+    ):
+        del others[0]
+    for lambda2 in reversed(others) if long else others:
+        if (l1 := l1_needed(lambda2)) < problem.l1_bound:
+            signs = np.sign(path.coefs[-1])
+            start = point_at(gram.rows, correlation, lambda2 * d2, d1, l1, signs) if long and l1 > 0 else None
+            path = problem.path(lambda2, start=start)
             search.add(path, path.rss(problem.n, 1 + lambda2))
     return search.solution()
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from p300sda.arrays import Floats
 from p300sda.regularization.elastic_net.gram import Gram
+from p300sda.regularization.elastic_net.warm_start import Point
 
 _FIRST_LOOK = 32  # knots before `until` is first asked
 _MAX_KNOTS_PER_FEATURE = 50  # paths take under 3; this only ends a cycle caused by rounding
@@ -137,6 +138,7 @@ def lars_en(
     l1_bound: float = np.inf,
     max_features: int | None = None,
     until: Callable[[Path], bool] | None = None,
+    start: Point | None = None,
 ) -> Path:
     """Trace every elastic-net solution as lambda1 falls, from b = 0 to a stop or to lambda1 = 0.
 
@@ -158,6 +160,8 @@ def lars_en(
         The path ends where one feature more than this would enter.
     until : callable, optional
         It is shown the path so far every few knots, and ends it by returning True.
+    start : Point, optional
+        A solution to begin at, in place of b = 0.
 
     Returns
     -------
@@ -186,7 +190,8 @@ def lars_en(
     state[kernel.CORRELATION] = correlation
     now = np.zeros(kernel.LOG_WEIGHTS + 1)
     now[kernel.LEVEL] = level
-    knots, coefs, factor = now[None].copy(), np.zeros((1, p)), np.empty((0, p))
+    factor = np.empty((0, p)) if start is None else _resume(start, gram, d1, d2, lambda2, state, now)
+    knots, coefs = now[None].copy(), state[[kernel.COEF]]
     count, reason, room = 1, kernel.FULL, 0
     endings = {
         kernel.L1_BOUND: "l1 bound",
@@ -215,6 +220,28 @@ def lars_en(
             state, factor, now, knots[:room], coefs[:room], count,
         )  # fmt: skip
     return path(endings[reason])
+
+
+def _resume(
+    start: Point, gram: Gram, d1: Floats, d2: Floats, lambda2: float, state: Floats, now: Floats
+) -> Floats:
+    """Turn the kernel's `state` and `now` from those of b = 0 into those of `start`. Returns its `factor`."""
+    from p300sda.regularization.elastic_net import lars_kernel as kernel
+
+    active, correlation = start.coef != 0, state[kernel.CORRELATION].copy()
+    inverse_factor, size = start.inverse_factor(), np.count_nonzero(active)
+    factor = np.empty((len(active), len(active)))
+    factor[:size, active] = inverse_factor
+    factor[:size, ~active] = inverse_factor @ gram.rows[~active][:, active].T
+    state[kernel.COEF], state[kernel.SIGN] = start.coef, np.sign(start.coef)
+    state[kernel.CORRELATION] -= gram.times(start.coef)
+    state[kernel.SLOPE] = (inverse_factor @ (d1 * state[kernel.SIGN])[active]) @ factor[:size]
+    state[kernel.INVERSE_DIAGONAL, active] = np.einsum("ij,ij->j", inverse_factor, inverse_factor)
+    now[kernel.LEVEL], now[kernel.SIZE] = start.lambda1 / 2, size
+    now[kernel.LOG_DET] = 2 * np.log(start.cholesky.diagonal()).sum()
+    now[kernel.LOG_WEIGHTS] = np.log(d2[active]).sum()
+    kernel.measure(state, correlation, d1, d2, float(lambda2), now)
+    return factor
 
 
 def _grown(rows: Floats, used: int, needed: int) -> Floats:

@@ -23,6 +23,8 @@ FULL, NEEDS_ROW, L1_BOUND, FEATURE_LIMIT, PATH_END = range(5)
 # Tolerances are relative, so the path is the same in any unit.
 _COLLINEAR = 1e-11  # share of a column's squared length that must lie outside the active span
 _TIED = 1e-11
+# A function that is passed a plain integer constant is compiled once more, for that value.
+_NONE, _FIRST = np.int64(-1), np.int64(0)
 
 
 @kernel
@@ -47,7 +49,7 @@ def advance(
     Returns the new count and the reason. After FULL or NEEDS_ROW, a further call carries on.
     """
     coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
-    expected = -1
+    expected = _NONE
     while count < len(knots):
         feature, step, l1_rate = _next_event(state, d1, now[LEVEL])
         size, ending = int(now[SIZE]), FULL
@@ -79,7 +81,7 @@ def advance(
         if ending == FULL and not entering:
             coef[feature] = 0.0
         if step > 0:
-            _measure(state, target_correlation, d1, d2, lambda2, now)
+            measure(state, target_correlation, d1, d2, lambda2, now)
             for j in range(len(now)):
                 knots[count, j] = now[j]
             for j in range(len(coef)):
@@ -92,7 +94,7 @@ def advance(
             expected = _prepare_row(state, factor, size, feature, expected)
             _add(state, factor, size, feature, pivot, gram_rows[slots[feature]], d1[feature])
         else:
-            expected = -1
+            expected = _NONE
             pivot = _drop(state, factor, size, feature, gram_rows[slots[feature]], d1[feature], now[LEVEL])
         change = 1.0 if entering else -1.0
         now[SIZE] += change
@@ -131,7 +133,7 @@ def _least(values: Floats) -> int:
 
 
 @kernel
-def _measure(
+def measure(
     state: Floats, target_correlation: Floats, d1: Floats, d2: Floats, lambda2: float, now: Floats
 ) -> None:
     coef, inverse_diagonal = state[COEF], state[INVERSE_DIAGONAL]
@@ -154,12 +156,13 @@ def _prepare_row(state: Floats, factor: Floats, size: int, feature: int, expecte
         for j in range(len(row)):
             row[j] = next_row[j]
         _project(state, factor, size - 1, size)
-        return -1
+        return _NONE
     reach[feature] = np.inf
     runner_up = _least(reach)
     _take_column(factor, size, runner_up, state[NEXT_COLUMN])
-    row[:], next_row[:] = 0.0, 0.0
-    _project(state, factor, 0, size)
+    for j in range(len(row)):
+        row[j] = next_row[j] = 0.0
+    _project(state, factor, _FIRST, size)
     next_row[feature] = 0.0  # `_add` clears that column
     return runner_up
 
@@ -193,9 +196,10 @@ def _drop(
     row, column, active_gram = state[ROW], state[COLUMN], state[REACH]
     length = np.sqrt(_take_column(factor, size, feature, column))
     for i in range(size):
-        column[i] /= length
-    state[ROW:] = 0.0
-    _project(state, factor, 0, size)
+        column[i], state[NEXT_COLUMN, i] = column[i] / length, 0.0
+    for j in range(len(row)):
+        row[j] = state[NEXT_ROW, j] = 0.0
+    _project(state, factor, _FIRST, size)
     gain, bound = slope[feature] / length, weight * sign[feature]
     sign[feature] = 0.0
     last = factor[size - 1]

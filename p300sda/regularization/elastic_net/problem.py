@@ -10,6 +10,7 @@ import numpy as np
 from p300sda.arrays import Booleans, Floats
 from p300sda.regularization.elastic_net.gram import Gram
 from p300sda.regularization.elastic_net.lars import Path, lars_en
+from p300sda.regularization.elastic_net.warm_start import Point
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,9 @@ class Problem:
     # For inner cross-validation: the problem on part of the trials, with X and t of the others.
     holdouts: Callable[[], Iterable[tuple[Problem, Floats, Floats]]] = tuple
 
-    def path(self, lambda2: float, until: Callable[[Path], bool] | None = None) -> Path:
+    def path(
+        self, lambda2: float, until: Callable[[Path], bool] | None = None, start: Point | None = None
+    ) -> Path:
         return lars_en(
             self.gram,
             self.correlation,
@@ -37,6 +40,7 @@ class Problem:
             l1_bound=self.l1_bound,
             max_features=self.max_features,
             until=until,
+            start=start,
         )
 
     def saturated(self, path: Path) -> Booleans:

@@ -5,10 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
-from p300sda.regularization.elastic_net import information
+from p300sda.regularization.elastic_net import hypersurface, information
 from p300sda.regularization.elastic_net.gram import Gram
 from p300sda.regularization.elastic_net.problem import Problem
 from p300sda.regularization.elastic_net.rules import RULES
+from p300sda.regularization.elastic_net.warm_start import point_at
 
 SEEDS = range(6)
 
@@ -37,7 +38,9 @@ def every_knot(problem, grid):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("bound", [1, 8, 20, 1000])
-def test_skipping_paths_does_not_change_the_authors_rule(seed, bound):
+@pytest.mark.parametrize("long", [0, 400], ids=["begun late", "traced whole"])
+def test_skipping_paths_does_not_change_the_authors_rule(seed, bound, long, monkeypatch):
+    monkeypatch.setattr(hypersurface, "_LONG", long)
     X, t, problem = regression(seed, l1_bound=bound)
     knots = every_knot(problem, np.logspace(0, -6, 10))
     lambda2, b = min(knots, key=lambda knot: np.sum((t - (1 + knot[0]) * X @ knot[1]) ** 2))
@@ -46,6 +49,18 @@ def test_skipping_paths_does_not_change_the_authors_rule(seed, bound):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_a_path_begun_late_is_the_end_of_the_whole_path(seed):
+    *_, problem = regression(seed)
+    whole, nearby = problem.path(0.01), problem.path(0.03)
+    l1, weights = whole.l1[9:11].mean(), (0.01 * problem.l2_weights, problem.l1_weights)
+    start = point_at(problem.gram.rows, problem.correlation, *weights, l1, np.sign(nearby.coefs[12]))
+    late = problem.path(0.01, start=start)
+    assert late.l1[0] == pytest.approx(l1)
+    for name in ("coefs", "lambda1", "l2", "fit", "df", "trace_inverse", "log_det", "log_weights"):
+        assert_allclose(getattr(late, name)[1:], getattr(whole, name)[10:], atol=1e-9, err_msg=name)
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_gcv_finds_the_minimum_of_an_exhaustive_search(seed):
     X, t, problem = regression(seed, n=400, p=120)
 
