@@ -6,6 +6,8 @@ feature appends a row and dropping one reflects a row away, so no step solves a 
 diagonal and determinant of inverse(M) follow from that one row.
 """
 
+from typing import cast
+
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
@@ -24,7 +26,7 @@ FULL, NEEDS_ROW, L1_BOUND, FEATURE_LIMIT, PATH_END = range(5)
 _COLLINEAR = 1e-11  # share of a column's squared length that must lie outside the active span
 _TIED = 1e-11
 # A function that is passed a plain integer constant is compiled once more, for that value.
-_NONE, _FIRST = np.int64(-1), np.int64(0)
+_NONE, _FIRST = cast(int, np.int64(-1)), cast(int, np.int64(0))
 
 
 @kernel
