@@ -1,12 +1,9 @@
-"""A subject's flashes as the speller's letters, and letters as rows of a table."""
+"""A subject's flashes as the speller's letters."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from p300sda.arrays import Floats
 from p300sda.recordings.trials import NONTARGET, UNKNOWN, UNLABELLED, Trials, labelled_item
 from p300sda.speller.letter import Letter
 
@@ -43,15 +40,3 @@ def find_letters(trials: Trials) -> list[Letter]:
                 )
             )
     return found
-
-
-def letter_row(trials: Trials, letter: Letter, posterior: Floats, reliability: float) -> dict[str, Any]:
-    assert trials.speller is not None
-    items = trials.speller.items
-    return {
-        "letter": letter.number,
-        **{name: trials.flashes[name].iat[letter.rows[0]] for name in ("session", "run")},
-        "target": "" if letter.target is None else items[letter.target],
-        "spelled": items[posterior.argmax()],
-        "confidence": posterior.max() * reliability,
-    }

@@ -136,6 +136,9 @@ def shown_without_timing(
 
 def _places_by_repeats(codes: Integers, length: int) -> Integers:
     """How many flashes came before each of a letter's, if a sequence ends where a code comes again."""
+    counts = np.unique(codes, return_counts=True)[1]
+    if len(codes) == length * counts.max():
+        return np.arange(len(codes))
     places, seen, start = np.empty(len(codes), np.int64), set[int](), 0
     for flash, code in enumerate(codes.tolist()):
         if code in seen:
@@ -143,5 +146,4 @@ def _places_by_repeats(codes: Integers, length: int) -> Integers:
         places[flash] = start + len(seen)
         seen.add(code)
     # Codes that are drawn at random repeat far more often than the commonest of them accounts for.
-    commonest = np.unique(codes, return_counts=True)[1].max()
-    return places if length > 3 and start // length + 1 <= 1.1 * commonest + 1 else np.arange(len(codes))
+    return places if length > 3 and start // length + 1 <= 1.1 * counts.max() + 1 else np.arange(len(codes))
