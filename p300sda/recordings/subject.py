@@ -133,7 +133,7 @@ class Subject:
             for run in self.runs:
                 reader = self.readers.get(format_of(run.path, self.entry, self.readers))
                 if run.data is not None or reader:
-                    digests += [*[code_digest(reader)] * bool(reader), *map(recording_digest, self.read(run))]
+                    digests += [code_digest(reader), *map(recording_digest, self.read(run))]
         except InputError:
             digests.append(UNREADABLE)
         return digests

@@ -47,14 +47,7 @@ def find_runs(
 
 def require_one_version(runs: list[Run], bids: Bids, conditions: object) -> None:
     """Files that differ only in `acq` may be one recording, saved raw and filtered or by two amplifiers."""
-    told_apart = {
-        "sub",
-        "ses",
-        "task",
-        "run",
-        *["acq"] * bool(bids.acq),
-        *[conditions] * isinstance(conditions, str),
-    }
+    told_apart = {"sub", "ses", "task", "run", str(conditions)} | ({"acq"} if bids.acq else set())
     seen: dict[frozenset[tuple[str, str]], Path] = {}
     for run in runs:
         names = frozenset(item for item in entities(run.path).items() if item[0] in told_apart)

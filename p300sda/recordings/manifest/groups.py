@@ -8,7 +8,8 @@ from p300sda import limits
 from p300sda.errors import InputError
 from p300sda.recordings.names import first_spellings
 from p300sda.recordings.recording import find_name
-from p300sda.settings.wording import nearest_hint
+from p300sda.recordings.subject import Run
+from p300sda.settings.wording import listed, nearest_hint
 
 PARTICIPANTS = "participants.tsv"
 _SUBJECT_COLUMN = "participant_id"
@@ -47,6 +48,18 @@ def groups_of(
                 "the manifest."
             )
     return found
+
+
+def groups_in_paths(runs: dict[str, list[Run]]) -> dict[str, str]:
+    """By the {group} of a pattern."""
+    groups = {subject: sorted({run.group for run in own if run.group}) for subject, own in runs.items()}
+    for subject, found in groups.items():
+        if len(found) > 1:
+            raise InputError(
+                f"subject {subject} has files in the groups {listed(found)}. If these are different people, "
+                'their names must differ. If not, write {condition} in "files".'
+            )
+    return {subject: found[0] for subject, found in groups.items() if found}
 
 
 def _participants(path: Path, column: str) -> list[tuple[str, str]]:

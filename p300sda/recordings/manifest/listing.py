@@ -8,14 +8,14 @@ from pathlib import Path
 from p300sda.errors import InputError
 from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.download import fetch
-from p300sda.recordings.manifest.groups import groups_of
-from p300sda.recordings.manifest.patterns import fields_in, fill, find_files
+from p300sda.recordings.manifest.groups import groups_in_paths, groups_of
+from p300sda.recordings.manifest.matching import matching_runs
+from p300sda.recordings.manifest.patterns import fields_in
 from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
-from p300sda.recordings.names import first_spellings, natural_key
+from p300sda.recordings.names import natural_key
 from p300sda.recordings.readers import Readers, moabb, require_known
-from p300sda.recordings.readers.companions import later_parts
-from p300sda.recordings.subject import Run, Subject, event_files, events_path
+from p300sda.recordings.subject import Run, Subject
 from p300sda.settings.validation import load_settings, validate_settings
 from p300sda.settings.wording import listed, nearest_hint
 
@@ -167,10 +167,10 @@ class Manifest:
         if dataset.moabb:
             runs = {subject: [] for subject in moabb.subject_names(dataset.moabb)}
         elif dataset.bids:
-            tasks = dataset.bids.task or ("*",) * (dataset.conditions == "task")
+            tasks = dataset.bids.task or (("*",) if dataset.conditions == "task" else ())
             runs = bids.find_runs(self._root(dataset), tasks, dataset.bids.acq)
         else:
-            runs = self._matching_runs(name)
+            runs = matching_runs(dataset, name, self.data_dir)
         if not runs and not (only and pinned and self.may_download):
             raise InputError(self._nothing_found(name))
         expected = [*runs, *dataset.subjects, *(filter(None, pinned) if self.may_download else ())]
@@ -188,69 +188,11 @@ class Manifest:
         dataset = self.datasets[name]
         if dataset.groups:
             return groups_of([*runs, *dataset.exclude_subjects], dataset.groups, self._root(dataset))
-        groups: dict[str, str] = {}
-        spelling = first_spellings(run.group for own in runs.values() for run in own)
-        for subject, own in runs.items():
-            found = sorted({spelling[run.group] for run in own if run.group})
-            if len(found) > 1:
-                raise InputError(
-                    f"subject {subject} has files in the groups {listed(found)}. If these are different "
-                    "people, "
-                    'their names must differ. If not, write {condition} in "files".'
-                )
-            if found:
-                groups[subject] = found[0]
-        return groups
+        return groups_in_paths(runs)
 
     @cached_property
     def _pinned(self) -> dict[str, dict[str | None, list[str]]]:
         return {name: _pinned_files(name, dataset) for name, dataset in self.datasets.items()}
-
-    def _matching_runs(self, name: str) -> dict[str, list[Run]]:
-        dataset = self.datasets[name]
-        own = {subject: entry.files for subject, entry in dataset.subjects.items() if entry.files}
-        found: dict[str, dict[Path, dict[str, str]]] = defaultdict(dict)
-        spelling = {subject.casefold(): subject for subject in dataset.subjects}  # s01 is S01, as on Windows
-        for owner, patterns in [(None, dataset.files), *own.items()]:
-            for pattern in patterns:
-                pattern = pattern if owner is None else fill(pattern, {"subject": owner})
-                matches = find_files(self.data_dir, pattern)
-                if not matches and not {"{", "*"} & set(pattern) and (len(patterns) > 1 or owner):
-                    matches = {self.data_dir / pattern: {}}  # named outright, so its absence is a fault
-                for path, fields in sorted(matches.items()):
-                    written = fields.get("subject", name)
-                    subject = owner or spelling.setdefault(written.casefold(), written)
-                    if owner or subject not in own:
-                        found[subject].setdefault(path, {"subject": subject} | fields)
-        runs = {}
-        for subject, files in found.items():
-            entry = SubjectEntry.model_validate(dataset.entry_for(subject))
-            runs[subject] = [self._run(path, fields, entry) for path, fields in files.items()]
-        # A pattern such as "{subject}.csv" also fits event files, and the later parts of a split file.
-        every = [run for each in runs.values() for run in each]
-        side_files = {path for run in every for path in event_files(run)} | later_parts(
-            run.path for run in every
-        )
-        runs = {
-            subject: [run for run in each if run.path not in side_files] for subject, each in runs.items()
-        }
-        conditions = first_spellings(run.condition for run in every)
-        return {
-            subject: [replace(run, condition=conditions.get(run.condition)) for run in each]
-            for subject, each in runs.items()
-            if each
-        }
-
-    def _run(self, path: Path, fields: dict[str, str], entry: SubjectEntry) -> Run:
-        return Run(
-            path,
-            fields.get("session", "1"),
-            fields.get("run", "1"),
-            events_path(entry, path, self.data_dir, fields),
-            condition=fields.get("condition"),
-            group=fields.get("group"),
-            aliases=(fields["run"],) if "run" in fields else (),
-        )
 
     def _subject(self, name: str, subject: str, runs: list[Run], usual: list[str]) -> Subject:
         dataset = self.datasets[name]
@@ -269,9 +211,8 @@ class Manifest:
             readers=self.readers,
         )
         if not entry.runs and (lacking := absent(usual, runs)):
-            listing = replace(
-                listing, notes=(f"no file for session/run {lacking}, which most subjects have",)
-            )
+            note = f"no file for session/run {lacking}, which most subjects have"
+            listing = replace(listing, notes=(note,))
         try:
             return listing if dataset.moabb else replace(listing, runs=self._chosen(listing))
         except InputError as error:

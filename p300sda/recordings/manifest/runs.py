@@ -30,7 +30,12 @@ def distinctly_named(runs: Sequence[Run], entry: SubjectEntry) -> list[Run]:
         seen[_place(run)] += 1
         number = f"{run.run}." * has_prefix + str(seen[_place(run)])
         named.append(replace(run, run=number) if sharing[_place(run)] > 1 else run)
-    return named
+    # Beside other files, a file's name stands for all the runs in it.
+    per_session = Counter(run.session for run in named)
+    return [
+        replace(run, aliases=(*run.aliases, run.run)) if per_session[run.session] > 1 else run
+        for run in named
+    ]
 
 
 def _place(run: Run) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from p300sda.recordings.manifest.runs import absent, is_chosen, with_condition
 from p300sda.recordings.readers import moabb
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.subject import Run, Subject
+from p300sda.settings.wording import listed
 
 Read = Callable[[], Recording]
 
@@ -22,13 +23,16 @@ def recordings_of(subject: Subject) -> Iterator[tuple[Run, Read]]:
     with subject.blamed():
         if subject.unreadable:
             raise InputError(subject.unreadable)
-        runs = []
+        runs, all_were_read = [], True
         for run, read in _from_moabb(subject) if subject.moabb else _from_files(subject):
             runs.append(run)
-            if is_chosen(run, subject.entry):
+            if isinstance(read, InputError):  # which runs it holds is unknown
+                all_were_read = False
+                yield run, partial(_refuse, read)
+            elif is_chosen(run, subject.entry):
                 yield with_condition(run, subject.entry), read
-        if lacking := absent(subject.entry.runs, runs):
-            found = ", ".join(f"{run.session}/{run.run}" for run in runs[:30])
+        if all_were_read and (lacking := absent(subject.entry.runs, runs)):
+            found = listed([f"{run.session}/{run.run}" for run in runs])
             raise InputError(f'no run {lacking} (found {found}). Change "runs" in the manifest.')
 
 
@@ -37,17 +41,14 @@ def _from_moabb(subject: Subject) -> Iterator[tuple[Run, Read]]:
         yield Run(Path(f"session {session} run {name}"), session, name), read
 
 
-def _from_files(subject: Subject) -> Iterator[tuple[Run, Read]]:
+def _from_files(subject: Subject) -> Iterator[tuple[Run, Read | InputError]]:
     for run in _labelled(subject.runs):
         try:
             recordings = subject.read(run)
-            runs = _runs_in(run, recordings, subject)
+            for inner in _runs_in(run, recordings, subject):
+                yield inner, [recordings.pop(0)].pop  # which lets go of the signal
         except InputError as error:
-            # It may have held any of the chosen runs, so it answers to all their names.
-            yield replace(run, aliases=(*run.aliases, *_inner_names(subject))), partial(_refuse, error)
-            continue
-        for inner in runs:
-            yield inner, [recordings.pop(0)].pop  # which lets go of the signal
+            yield run, error
 
 
 def _labelled(runs: tuple[Run, ...]) -> list[Run]:
@@ -55,10 +56,6 @@ def _labelled(runs: tuple[Run, ...]) -> list[Run]:
     paths = {run.path for run in runs}
     depth = next(depth for depth in count(1) if len({path.parts[-depth:] for path in paths}) == len(paths))
     return [replace(run, label="/".join(run.path.parts[-depth:])) for run in runs]
-
-
-def _inner_names(subject: Subject) -> list[str]:
-    return [name.rpartition("/")[2] for name in subject.entry.runs]
 
 
 def _refuse(error: InputError) -> NoReturn:
@@ -79,7 +76,7 @@ def _runs_in(file: Run, recordings: list[Recording], subject: Subject) -> list[R
     for number, recording in enumerate(recordings, 1):
         name = recording.run or str(number)
         events = file.events_path and file.events_path.with_name(fill(file.events_path.name, {"run": name}))
-        aliases = (*file.aliases, file.run, *[name] * (not name.isdecimal()))
+        aliases = file.aliases if name.isdecimal() else (*file.aliases, name)
         named = (
             replace(file, run=name) if is_alone else replace(file, run=f"{file.run}.{name}", aliases=aliases)
         )

@@ -118,6 +118,15 @@ def test_runs_inside_a_file_are_chosen_and_given_conditions_by_name(tmp_path):
     assert first != second  # or a rerun would keep the other run's results
 
 
+def test_beside_other_files_a_files_number_means_all_its_runs(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", LAYOUTS["cell of structs"])
+    (tmp_path / "b.mat").write_text("damaged")
+    assert_are_both(load(tmp_path, "*.mat", runs=[1]), ["1.1", "1.2"])
+    assert "b.mat: the file is truncated, damaged" in refusal(
+        tmp_path, "b.mat", conditions={"x": "train"}, runs="train"
+    )
+
+
 def test_a_cell_for_each_epoch_is_no_run(tmp_path):
     times = cells(*[np.arange(32) / 32] * 48)
     content = {
