@@ -1,5 +1,8 @@
 """Conditions within subjects, groups between them, and BIDS's entities."""
 
+import itertools
+
+import numpy as np
 import pytest
 
 from p300sda.errors import InputError
@@ -37,10 +40,11 @@ def test_a_file_that_moves_to_another_condition_changes_the_settings(tmp_path):
 
 
 def test_conditions_by_session_or_run_may_be_counterbalanced(tmp_path):
-    touch(tmp_path, *(f"{subject}/{day}/{run}.edf" for subject in "ab" for day in (1, 2) for run in (1, 2)))
+    for subject, day, run in itertools.product("ab", "12", "12"):
+        np.savez(tmp_path / f"{subject}_{day}_{run}.npz", eeg=np.zeros((2, 9)))
 
     def conditions(**keys):
-        subjects = subjects_of(tmp_path, "{subject}/{session}/{run}.edf", **keys)
+        subjects = subjects_of(tmp_path, "{subject}_{session}_{run}.npz", **keys)
         return ["".join(run[2] for run in runs_of(subject)) for subject in subjects]
 
     assert conditions(conditions="session") == ["1122"] * 2
