@@ -261,7 +261,10 @@ def _per_flash(
         side, owner = (side[::-1], preceding[::-1]) if follows else (side, following)
         belongs = (owner >= 0) & (owner < len(onsets))
         side, owner = side[belongs], owner[belongs]
-        result[owner] = values[side]  # the last one written is the nearest to its flash
+        nearest = np.full(len(onsets), np.nan)
+        result[owner], nearest[owner] = values[side], samples[side]  # the last one written is the nearest
+        # Markers further off mean something else, such as the cue of the target's row and column.
+        side = side[samples[side] == nearest[owner]]
         _require_agreement(samples[side], values[side], recording, clash)
     own = np.flatnonzero((values >= 0) & is_flash)
     _require_agreement(samples[own], values[own], recording, clash)

@@ -178,6 +178,7 @@ def test_labels_and_codes_on_markers_of_their_own(tmp_path, shift_s):
     raw.annotations.append(SECONDS + shift_s, 0, np.array(["no", "yes"])[RUN.labels])
     raw.annotations.append(SECONDS + shift_s, 0, [f"c{code}" for code in RUN.codes])
     raw.annotations.append(SECONDS[23] + 0.12, 0, "yes")  # a label whose flash never came
+    raw.annotations.append([SECONDS[24] - 2] * 2, 0, ["c3", "c8"])  # the cue of the next target
     save_fif(tmp_path / "s.fif", raw)
     events = {
         "flash": "on",
