@@ -72,5 +72,5 @@ def _contrast(
         before.append(window[:, : len(centred_steps)] @ centred_steps)
     sums /= np.bincount(groups)[:, None, None]
     edges = EdgeSearch(sums[FEWEST:] - sums[:FEWEST], windows, channels, times_s, is_target).edges()
-    separations = Classes.of(np.array(before), is_target).by_time if n_steps > 3 else [0.0]
+    separations = Classes.of(np.array(before), is_target).course if n_steps > 3 else [0.0]
     return Contrast(edges, float(max(separations)))

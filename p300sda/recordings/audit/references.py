@@ -6,7 +6,7 @@ from p300sda.arrays import Floats
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 
 _ZERO, _NOT_ZERO = 0.003, 0.03  # amplitudes, in a usual channel's. Rounding may leave the first
-_FLASHES = 16
+_FLASHES = 32
 
 
 def changed_reference(runs: list[RunEpochs], names: list[str]) -> tuple[str, str] | None:
@@ -35,6 +35,7 @@ def is_average_referenced(run: RunEpochs) -> bool:
 def _some_rows(run: RunEpochs) -> Floats:
     """(channels, samples) of slopes, which no offset or drift bears on."""
     slopes = np.diff(run.data[:: max(1, len(run.data) // _FLASHES)])
+    slopes /= np.linalg.norm(slopes, axis=(1, 2), keepdims=True) + 1e-300  # or an artefact would decide
     return slopes.swapaxes(0, 1).reshape(len(run.channels), -1)
 
 
@@ -64,4 +65,4 @@ def _is_dead(reference: tuple[int, ...], rows: Floats, other: Floats) -> bool:
         own, as_it_is, re_referenced = (
             np.corrcoef(each) for each in (rows[rest], other[rest], other[rest] - other[list(reference)])
         )
-    return not np.linalg.norm(own - re_referenced) < 0.5 * np.linalg.norm(own - as_it_is)
+    return not np.linalg.norm(own - re_referenced) < 0.55 * np.linalg.norm(own - as_it_is)

@@ -63,7 +63,7 @@ class Sample:
     def differs_before_flash(self) -> bool:
         """By more than the responses to neighbouring flashes explain."""
         before = max((contrast.separation_before for contrast in self.contrasts.values()), default=0)
-        return bool(before > _BEFORE_SHARE * self.classes.by_time.max())
+        return bool(before > _BEFORE_SHARE * max(self.classes.course.max(), self.classes.by_time.max()))
 
     def without(self, left_out: Booleans) -> Self:
         channels = [name for name, is_out in zip(self.channels, left_out, strict=True) if not is_out]

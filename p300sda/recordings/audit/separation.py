@@ -73,16 +73,26 @@ class Classes:
 
     @cached_property
     def by_time(self) -> Floats:
-        """(times,): the d' of all channels together; 0 where chance could have given it."""
+        """(times,): the d' of all channels together; 0 at each time where chance could have given it."""
+        return np.where(beyond_chance(self._chi_squares, len(self.difference)), self._unbiased, 0)
+
+    @cached_property
+    def course(self) -> Floats:
+        """As `by_time`, but whole if all times together are beyond chance, and else 0."""
+        # Neighbouring times share their noise, so count two as one.
+        return self._unbiased * beyond_chance(self._chi_squares.sum() / 2, self.difference.size // 2)
+
+    @cached_property
+    def _unbiased(self) -> Floats:
+        return np.sqrt(self.chance * np.maximum(self._chi_squares - len(self.difference), 0))
+
+    @cached_property
+    def _chi_squares(self) -> Floats:
         weights = np.linalg.solve(self.across_channels, self.difference)
         squares = np.einsum("ct,ct->t", weights, self.difference)
         # The noise of ready-cut epochs may be larger at some times than at others.
         variances = np.mean(np.einsum("fct,ct->ft", self._noise, weights) ** 2, axis=0)
-        squares *= np.minimum(1, squares / np.maximum(variances, 1e-300))
-        freedom = len(weights)
-        return np.sqrt(
-            np.where(beyond_chance(squares / self.chance, freedom), squares - freedom * self.chance, 0)
-        )
+        return squares * np.minimum(1, squares / np.maximum(variances, 1e-300)) / self.chance
 
     @cached_property
     def by_feature(self) -> Floats:

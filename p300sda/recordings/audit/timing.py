@@ -9,7 +9,7 @@ _RISEN = 0.7
 
 
 def timing_notes(sample: Sample) -> list[str]:
-    separations, times_s = sample.classes.by_time, sample.times_s
+    separations, times_s = sample.classes.course, sample.times_s
     rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())] if separations.any() else np.nan
     earliest_s, latest_s = _USUAL_RISE_S
     if sample.differs_before_flash or rise_s < earliest_s:
