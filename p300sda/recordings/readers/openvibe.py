@@ -27,8 +27,9 @@ _SAMPLES, _COUNT, _CODE, _TIME = (
     0x006FA5DB4BAC31E9,
     0x00B866D814DA5374,
 )
+_EBML_HEADER, _FILE_HEADER = 0x0A45DFA3, 0xF59505AB3684C8D8
 _PARENTS = {
-    0xF59505AB3684C8D8,  # the file's header
+    _FILE_HEADER,
     _CHUNK,
     0x8D4B0BE87051265C,  # a chunk's content
     0x002B395F108ADFAE,  # a stream's header, and in it:
@@ -92,6 +93,8 @@ def _nodes(content: mmap.mmap) -> Iterator[tuple[int, int, int]]:
     while at < ends[0]:
         node, start = _coded(content, at)
         size, start = _coded(content, start)
+        if len(ends) == 1 and start <= ends[0] and node not in (_CHUNK, _EBML_HEADER, _FILE_HEADER):
+            raise _damaged(f"there is no chunk at byte {at:,}")
         if start + size > ends[-1] or len(ends) > _DEEPEST:
             if len(ends) == 1:
                 raise InputError(

@@ -48,6 +48,13 @@ def test_one_of_two_signals_must_be_chosen(tmp_path):
     np.testing.assert_array_equal(read(tmp_path, content, signal=2).signal, -SIGNAL)
 
 
+def test_a_chunk_that_is_not_known_as_one_is_not_skipped(tmp_path):
+    content = openvibe([SIGNAL], ["Cz", "Pz"], 128, STIMULATIONS)
+    before, _, after = content.rpartition(bytes.fromhex("60AD1887A29BDF"))
+    with pytest.raises(InputError, match="no chunk at byte"):
+        read(tmp_path, before + b"1234567" + after)
+
+
 def test_a_cut_file_is_refused_unless_it_ends_between_chunks(tmp_path):
     content, lengths = openvibe([SIGNAL[:, :6]], ["Cz", "Pz"], 128, STIMULATIONS[:1], per_chunk=2), []
     for size in range(len(content)):
