@@ -21,8 +21,7 @@ def has_channel_rows(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     require_text(head)
-    longest = max(head.splitlines(), key=len)
-    return max(*map(longest.count, b",;\t|"), len(longest.split())) > limits.CHANNELS and _is_wide(longest)
+    return _is_wide(max(head.splitlines(), key=len))
 
 
 def read_channel_rows(path: Path) -> Table:
@@ -60,9 +59,10 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 
 def _is_wide(line: bytes) -> bool:
-    start = line[:_HEAD_BYTES].decode(errors="replace")
-    cells = split(start.replace('"', ""), find_separator([start]))
-    return len(cells) > limits.CHANNELS and any(cells)
+    start = line[:_HEAD_BYTES]
+    return (
+        any(start.count(mark) > limits.CHANNELS for mark in b",;\t|") or len(start.split()) > limits.CHANNELS
+    )
 
 
 def _cells(line: bytes, dialect: Dialect) -> pd.Series:

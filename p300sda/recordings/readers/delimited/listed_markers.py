@@ -25,7 +25,8 @@ def marker_rows(table: Table, time: str | None) -> tuple[Booleans, list[str]]:
                 break
     if no_sample.all() or not no_sample.any():
         return none, []
-    marked = {name: _is_marked(table, name) for name in table.names if name != time}
+    filled = frame[no_sample].notna().any()
+    marked = {name: _is_marked(table, name) for name in table.names if name != time and filled[name]}
     columns = [name for name, marks in marked.items() if marks.any() and no_sample[marks].all()]
     return np.any([none, *(marked[name] for name in columns)], axis=0), columns
 
@@ -63,16 +64,16 @@ def dated_columns(table: Table) -> list[str]:
 def dated_markers(table: Table, columns: list[str], recording: Recording) -> dict[str, Markers]:
     """The markers of one row share a cell, with colons between them."""
     rows = table.frame[columns[:2]].dropna(how="all").astype(str)
-    names, dates = (rows[column].str.split(":").explode().str.strip() for column in columns[:2])
-    if not names.index.equals(dates.index) or names.isna().any() or dates.isna().any():
+    names, dates = (rows[column].dropna().tolist() for column in columns[:2])
+    if len(names) != len(rows) or [cell.count(":") for cell in names] != [cell.count(":") for cell in dates]:
         raise InputError(f'"{columns[0]}" and "{columns[1]}" do not list the same number of markers.')
-    times_s = dates.str.replace(",", ".").to_numpy(float)
+    times_s = np.array(":".join(dates).replace(",", ".").split(":"), float)
     if recording.stamps_s is None:
         raise InputError(f'"{columns[1]}" needs the column of times. Set "time" in the manifest.')
     positions = positions_at(times_s, recording.stamps_s, recording.rate)
-    return {columns[0]: Markers(positions, names.str.removesuffix(".0").to_numpy(str))}
+    return {columns[0]: Markers(positions, np.array(":".join(names).split(":"), float).astype(np.int64))}
 
 
 def _is_marked(table: Table, name: str) -> Booleans:
     column = table.frame[name]
-    return (column.notna() & ~column.isin([0, "0"])).to_numpy()
+    return (column.notna() & (column != (0 if column.dtype.kind in "iuf" else "0"))).to_numpy()

@@ -176,23 +176,26 @@ def _read_cells(file: BinaryIO, dialect: Dialect) -> pd.DataFrame:
 def _rows_of_data(frame: pd.DataFrame, dialect: Dialect) -> tuple[pd.DataFrame, list[int]]:
     """Leave out empty rows, comments and repeats of the header."""
     first = frame[0]
-    is_numeric = first.dtype.kind in "iuf"
-    if is_numeric and not first.isna().any():
+    if first.dtype.kind in "iuf":
+        odd = np.flatnonzero(first.isna())
+    else:  # a row that starts with a digit is none of these
+        odd = np.flatnonzero(~np.char.isdigit(np.asarray(first.array, object).astype("U1")))
+    if not len(odd):
         return frame, []
-    texts = pd.Series("0", frame.index) if is_numeric else first.astype(str).str.strip()
-    texts = texts.where(first.notna(), "")
-    maybe_blank = np.flatnonzero(texts == "")
+    texts = _stripped(first.iloc[odd])
+    blank = odd[(texts == "").to_numpy()]
     for column in frame.columns[1:]:
-        cells = frame[column].iloc[maybe_blank]
-        is_blank = (
-            cells.isna() if cells.dtype.kind in "iuf" else cells.fillna("").astype(str).str.strip() == ""
-        )
-        maybe_blank = maybe_blank[is_blank.to_numpy()]
-    repeats = texts.isin([name for name in (dialect.header or [])[:1] if name]).to_numpy()
+        if len(blank):
+            blank = blank[(_stripped(frame[column].iloc[blank]) == "").to_numpy()]
+    repeats = odd[texts.isin([name for name in (dialect.header or [])[:1] if name]).to_numpy()]
     is_comment = texts.str.startswith(COMMENT_MARKS) & ~texts.str.fullmatch("#[A-Z/0]+[!?]")  # not #DIV/0!
-    wanted = ~(repeats | is_comment.to_numpy())
-    wanted[maybe_blank] = False
-    return frame[wanted], wanted.cumsum()[repeats].tolist()
+    wanted = np.ones(len(frame), bool)
+    wanted[np.r_[blank, repeats, odd[is_comment.to_numpy()]]] = False
+    return frame if wanted.all() else frame[wanted], wanted.cumsum()[repeats].tolist()
+
+
+def _stripped(cells: pd.Series) -> pd.Series:
+    return cells.astype(str).str.strip().where(cells.notna(), "")
 
 
 def _require_whole_last_row(path: Path, dialect: Dialect) -> None:
