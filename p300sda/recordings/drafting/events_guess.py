@@ -18,6 +18,7 @@ _OPENVIBE_CODES = range(33025, 33057)
 _NONTARGET_NAME = re.compile(r"no[nt]?[ _-]?target|standard|\bfrequent|^false$")
 _TARGET_NAME = re.compile(r"target|deviant|oddball|\brare|infrequent|^true$")
 _RARE = 0.01  # of a source's markers: starts of runs and the like
+_USUAL = 0.15  # non-targets, even where each flash also has markers for its start, end and code
 _MOST_SHOWN = 60
 _UNKNOWN = ["target: []  # FILL IN", "nontarget: []  # FILL IN"]
 
@@ -124,7 +125,9 @@ def _by_name(source: Source) -> Guess | None:
 def _by_rhythm(source: Source) -> Guess | None:
     """One marker makes most of a series, and the targets take its place now and then. Responses do not."""
     common = source.common
-    for position, usual in enumerate(common[:4]):
+    for position, usual in enumerate(common):
+        if source.counts[usual] < _USUAL * source.counts.total():
+            break
         rarer = [
             name for name in common[position + 1 :] if _fills_gaps(source.onsets[name], source.onsets[usual])
         ]

@@ -16,10 +16,10 @@ from p300sda.settings.wording import listed
 _NOT_EEG = re.compile(
     r"eog|emg|ecg|ekg|exg|gsr|trig|stim|marker|event|status|label|target|flash|time|sampl|count|index|"
     r"unnamed|batter|valid|gyr|accel|magnet|quatern|motion|photo|diode|optic|quality|imped|packet|package|"
-    r"annot|interpol|analog|digital|delta|theta|alpha|beta|gamma|power|headband|heart|pulse|rawcq|"
+    r"annot|interpol|analog|digital|delta|theta|alpha|beta|gamma|power|head ?band|heart|pulse|rawcq|"
     r"mellow|concentration|attention|meditation|blink|(?<![a-z])"
     r"(aux|[hv]eo|[lr]oc|eye[lr]?|acc|mag|mot|misc|sti|trg|mrk|resp|temp|ppg|eda|erg|[ce]q|hsi|pow|rssi|sync|"
-    r"class|code|epoch|trial|id)[xyz]?(?![a-z])",
+    r"class|code|epoch|trial|total|id)[xyz]?(?![a-z])",
     re.IGNORECASE,
 )
 _ELECTRODE = re.compile(r"(eeg )?(fp|af|f|fc|ft|c|t|cp|tp|p|po|o|i)(z|[1-9]|10)(-.+)?")

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 
 from p300sda.errors import InputError
 from p300sda.recordings import (
@@ -34,6 +35,8 @@ RUN = simulated()
         (["x/AB_char1.mat", "x/AB_char2.mat", "x/CD_char1.mat"], "x/{subject}_char{run}.mat"),
         (["p01/p01_1.edf", "p01/p01_2.edf", "p02/p02_1.edf"], "{subject}/{subject}_{run}.edf"),
         (["sub-1/day2/run3.csv", "sub-1/day2/run4.csv"], "sub-{subject}/day{session}/run{run}.csv"),
+        (["A/1/run1.mat", "A/2/run1.mat", "C/1/run2.mat"], "{subject}/{session}/run{run}.mat"),
+        (["a.xdf.gz", "b.xdf.gz"], "{subject}.xdf.gz"),
         (["run1.csv", "run2.csv"], "run{run}.csv"),
         (["anna_run1.edf", "p2_run1.edf"], "{subject}_run{run}.edf"),
         (["AB001/ABS001R01.dat", "AB002/ABS002R01.dat"], "**/{subject}S{session}R{run}.dat"),
@@ -101,6 +104,63 @@ def test_responses_among_the_markers_are_not_guessed_to_be_flashes(tmp_path):
     assert "target: [2]  # GUESS" in draft
     assert "nontarget: [1]" in draft
     assert "codes:" not in draft
+
+
+def pulses(values, width=1):
+    channel = np.zeros(RUN.signal.shape[1])
+    channel[RUN.onsets[:, None] + np.arange(width)] = np.asarray(values)[..., None]
+    return channel
+
+
+def annotated(*series):
+    """The simulated run with (names, which flashes, lag in seconds) as its only markers."""
+    raw = raw_of(RUN).set_annotations(None)
+    for names, which, lag_s in series:
+        raw.annotations.append(
+            RUN.onsets[which] / 256 + lag_s, 0, np.broadcast_to(names, 48)[which].astype(str)
+        )
+    return raw
+
+
+ALL, TARGETS = RUN.labels >= 0, RUN.labels == 1
+MARKINGS = {
+    "on and off around each flash": [(RUN.labels + 7, ALL, 0), ("on", ALL, 0), ("off", ALL, 0.06)],
+    "a marker beside the flash": [("f", ALL, 0), ("t", TARGETS, 0)],
+    "100 added for a target": [(RUN.codes + 100 * RUN.labels, ALL, 0)],
+    "a cue that says target": [
+        (np.where(TARGETS, "Target", "NonTarget"), ALL, 0),
+        ("show target", np.arange(48) % 24 == 0, -1.5),
+    ],
+}
+
+
+@pytest.mark.parametrize("marking", MARKINGS)
+def test_the_classes_are_guessed_from_the_markers_timing(tmp_path, marking):
+    save_fif(tmp_path / "s.fif", annotated(*MARKINGS[marking]))
+    assert_is_the_simulated(load_trials(load_manifest(write_manifest(tmp_path)).subjects()[0]), atol=1e-3)
+
+
+def test_nameless_rows_of_time_codes_and_labels_in_two_runs(tmp_path):
+    rows = np.vstack(
+        [np.arange(RUN.signal.shape[1]) / 256, RUN.signal, pulses(RUN.codes, 9), pulses(RUN.labels, 9)]
+    )
+    other = rows.copy()
+    other[1:5] = simulated(run=2).signal[:, : rows.shape[1]]
+    scipy.io.savemat(tmp_path / "p1.mat", {"p1": {"first": rows, "second": other}})
+    trials = load_trials(load_manifest(write_manifest(tmp_path)).subjects()[0])
+    assert trials.flashes["label"].tolist() == 2 * RUN.labels.tolist()
+    assert trials.flashes["code"].tolist() == 2 * RUN.codes.tolist()
+    assert trials.channels == ("Ch2", "Ch3", "Ch4", "Ch5")
+
+
+def test_no_source_or_matrix_is_offered_without_evidence(tmp_path):
+    frame = frame_of(RUN).assign(marker=pulses(RUN.labels * 0 + 5), status=pulses(np.arange(48) % 2 + 1))
+    frame.to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "s_labels.txt").write_text("The cap was loose.\n")
+    draft = draft_manifest(tmp_path)
+    assert "target: []  # FILL IN" in draft
+    assert "source:" not in draft
+    assert "ABCDEF" not in draft
 
 
 def test_a_bids_folder_is_recognised(tmp_path):

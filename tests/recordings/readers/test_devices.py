@@ -55,7 +55,7 @@ def test_a_long_interpolation_is_a_bad_span_and_a_short_one_is_not(tmp_path):
 def test_marker_rows_without_stamps_go_with_the_sample_above(tmp_path):
     markers = pd.DataFrame({"cue": RUN.labels + 1, "code": RUN.codes}, index=RUN.onsets + 0.5)
     frame = pd.concat([frame_of(RUN).drop(columns=["time", "marker"]), markers]).sort_index()
-    frame.to_csv(tmp_path / "s.csv", index=False)
+    frame.assign(remark="fine").to_csv(tmp_path / "s.csv", index=False)
     trials = load(
         tmp_path, "s.csv", rate_hz=256, events={"source": "cue", "target": 2, "nontarget": 1, "codes": "code"}
     )

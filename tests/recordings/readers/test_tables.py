@@ -128,6 +128,13 @@ def test_times_of_day_and_a_repeated_header(tmp_path):
     assert load(tmp_path, "s.csv").accounting["dropped_break"].item() == 5
 
 
+@pytest.mark.parametrize("style", ["%d/%m/%Y %H:%M:%S.%f", "%m/%d/%y %I:%M:%S,%f %p", "%d %b %Y %H:%M:%S.%f"])
+def test_dates_in_a_spreadsheets_style_across_midnight(tmp_path, style):
+    dates = pd.Timestamp("2020-02-01 23:59:50") + pd.to_timedelta(FRAME["time"], "s")
+    FRAME.assign(time=dates.dt.strftime(style)).to_csv(tmp_path / "s.csv", index=False)
+    assert_is_the_simulated(load(tmp_path, "s.csv"), atol=1e-3)
+
+
 def test_rounded_and_bunched_stamps_are_no_dropouts_but_lost_rows_are(tmp_path):
     bunched = FRAME["time"].groupby(FRAME.index // 12).transform("max")
     for stamps in (FRAME["time"].round(3), FRAME["time"].round(2), bunched):

@@ -19,7 +19,9 @@ def marker_rows(table: Table, time: str | None) -> tuple[Booleans, list[str]]:
     frame, none = table.frame, np.zeros(table.n_rows, bool)
     no_sample = ~none
     for name in table.names:
-        if name != time and not is_auxiliary_name(name) and (empty := frame[name].isna()).mean() < 0.5:
+        if name == time or is_auxiliary_name(name):
+            continue
+        if (empty := frame[name].isna()).mean() < 0.5 and table.share_of_numbers(name) >= 0.5:
             no_sample &= empty.to_numpy()
             if not no_sample.any():
                 break

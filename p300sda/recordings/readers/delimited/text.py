@@ -22,9 +22,10 @@ from p300sda.recordings.recording import Recording, find_name
 from p300sda.settings.wording import listed
 
 _TIME_NAME = re.compile(r"(.*[ _-])?time.*|t|secs?|seconds", re.IGNORECASE)
+_TIME_OF_DAY = r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
 _IN_MS = re.compile(r"(?<![a-z])ms\b", re.IGNORECASE)
 _NAME_WITH_UNIT = re.compile(rf"(.+?) ?[(\[]({UNIT})[)\]]", re.IGNORECASE)
-_RAW_EEG = re.compile(r"(?:EEG\.|RAW_)(.+)", re.IGNORECASE)  # Emotiv's EEG.AF3, Mind Monitor's RAW_TP9
+_RAW_EEG = re.compile(r"(?:EEG\.|RAW[_ ])(.+)", re.IGNORECASE)  # Emotiv's EEG.AF3, Mind Monitor's RAW_TP9
 _STATED_RATE = re.compile(
     r"(?:sampl(?:e|ing)[ _]?(?:rate|frequency)|\b(?:sampling|fs|sfreq)\b|^time(?=:\d+Hz))"
     r"\W{1,9}(?:Hz\W{1,4}|eeg_)?(\d+(?:\.\d+)?)(?![\d.]| ?k)",
@@ -141,17 +142,15 @@ def _stamps(table: Table, name: str) -> tuple[Floats, float | None]:
     if table.share_of_numbers(name) >= 0.5:
         return table.numbers(name, complete=True), 1e-3 if _IN_MS.search(name) else None
     texts = table.frame[name].astype(str)
-    first = str(texts.iloc[0])
-    if re.search(r"^\W|,|\s$", first):
-        texts = texts.str.strip(" '").str.replace(",", ".")
-    try:
-        if re.fullmatch(r"\d+:\d\d:[\d.]+", str(texts.iloc[0])):
-            of_day = pd.to_timedelta(texts).dt.total_seconds().to_numpy()
-            return np.unwrap(of_day - of_day[0], period=24 * 3600), 1.0
-        dates = pd.to_datetime(texts, format="ISO8601", utc=True)
-    except ValueError:
+    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    if dates.notna().all():
+        return (dates - dates.iloc[0]).dt.total_seconds().to_numpy(), 1.0
+    # Only differences matter, so a date in any other style can be passed over.
+    parts = texts.str.replace(",", ".").str.extract(_TIME_OF_DAY).to_numpy(float)
+    if (unread := np.isnan(parts[:, 0])).any():
         raise InputError(
-            f'the column "{name}" holds times such as "{first}", which are neither numbers nor ISO 8601. '
-            'List it under "exclude_channels" and set "rate_hz" in the manifest.'
-        ) from None
-    return (dates - dates.iloc[0]).dt.total_seconds().to_numpy(), 1.0
+            f'the column "{name}" holds "{str(texts.iloc[unread.argmax()])[:40]}", which is no time. '
+            'Correct it, or list the column under "exclude_channels" and set "rate_hz" in the manifest.'
+        )
+    of_day = parts @ [3600, 60, 1]
+    return np.unwrap(of_day - of_day[0], period=12 * 3600), 1.0
