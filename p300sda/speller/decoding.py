@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.speller.calibration import DECODERS, Calibration, calibrate  # noqa: F401 (until callers move)
+from p300sda.speller.calibration import Calibration
 from p300sda.speller.language import Context
 from p300sda.speller.letter import Letter
 from p300sda.speller.settings import Spelling
@@ -106,7 +106,6 @@ class Typist:
         return selection
 
 
-def stopping_point(posteriors: Floats, confidence: float) -> int:
-    """Goes once its caller has moved to `spell`."""
-    sure = posteriors.max(axis=1) >= confidence
-    return int(sure.argmax()) if sure.any() else len(posteriors) - 1
+def as_text(spelled: Sequence[str]) -> str:
+    """Items are parted by spaces if any is longer than a character. Empty ones leave no trace."""
+    return ("" if all(len(item) <= 1 for item in spelled) else " ").join(filter(None, spelled))

@@ -29,6 +29,7 @@ _ORDER = 3  # letters of a new word that its next letter depends on
 _NEW_WORDS = 0.1  # their least share of a text
 _UNSPACED = 0.1  # the share of words that no space follows, where the speller has one
 _READINGS = 4
+_remembered = lru_cache(10_000)  # a search asks the same of many texts, at every letter
 
 
 class Reading(NamedTuple):
@@ -62,21 +63,24 @@ class Language:
         for gram, count in grams.items():
             for start in range(_ORDER + 1):
                 self._followers[gram[start:-1]][gram[-1]] += count
-        self._listed, self._new = (lru_cache(20_000)(each) for each in (self._in_list, self._in_new_word))
 
     def following(self, reading: Reading) -> Floats:
         """(2, alphabet): the probability of the reading and then each letter, in a listed and a new word."""
         last = (_END * _ORDER + reading.beginning)[-_ORDER:]
-        return np.array([reading.listed * self._listed(reading.beginning), reading.new * self._new(last)])
+        return np.array(
+            [reading.listed * self._in_list(reading.beginning), reading.new * self._in_new_word(last)]
+        )
 
+    @_remembered
     def _in_list(self, beginning: str) -> Floats:
         bounds = [*(beginning + letter for letter in self.alphabet), beginning + chr(0x10FFFF)]
         counts = np.diff(self.running[[bisect_left(self.words, bound) for bound in bounds]])
         return counts / (counts.sum() or 1)
 
+    @_remembered
     def _in_new_word(self, last: str) -> Floats:
         """Witten and Bell's interpolation: a context is trusted as far as its followers repeat."""
-        shorter = self._new(last[1:]) if last else np.full(len(self.alphabet), 1 / len(self.alphabet))
+        shorter = self._in_new_word(last[1:]) if last else np.full(len(self.alphabet), 1 / len(self.alphabet))
         if not (followers := self._followers.get(last)):
             return shorter
         counts = np.array([followers[letter] for letter in self.alphabet])
@@ -119,6 +123,7 @@ class Context:
         expected = self.language.typing @ sum(letters.sum(axis=0) for _, letters in self._continuations)
         return np.log((1 - FLOOR) * expected / expected.sum() + FLOOR / self.items)
 
+    @_remembered
     def after(self, item: int | None) -> Context:
         """With this item typed, or with none. A space, or any item that is no letter, ends a word."""
         if self.language is None or item is None:
@@ -136,7 +141,7 @@ class Context:
         )
 
     def new_word(self) -> Context:
-        return self if self.language is None else Context(self.items, self.language, (self.language.start,))
+        return self if self.language is None else _word_start(self.items, self.language)
 
     @cached_property
     def _continuations(self) -> list[tuple[str, Floats]]:
@@ -145,6 +150,11 @@ class Context:
         found = [(reading.beginning, self.language.following(reading)) for reading in self.readings]
         unspaced = self.language.unspaced * sum(odds[:, self.language.end].sum() for _, odds in found)
         return [*found, ("", unspaced * self.language.following(self.language.start))]
+
+
+@lru_cache(4)
+def _word_start(items: int, language: Language) -> Context:
+    return Context(items, language, (language.start,))
 
 
 def first_context(items: Sequence[str], vocabulary: Vocabulary | None = None) -> Context:

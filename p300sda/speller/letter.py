@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.speller.spans import Spans
@@ -42,6 +40,17 @@ class Letter:
         """The flashes after our last that it takes to complete the sequences."""
         return max(0, self.sequences * self.sequence_length - int(self.elapsed[-1]))
 
+    def first(self, sequences: int) -> Letter:
+        """As if it had ended after so many."""
+        kept = self.elapsed <= sequences * self.sequence_length
+        return replace(
+            self,
+            rows=self.rows[kept],
+            lit=self.lit[kept],
+            onsets_s=self.onsets_s[kept],
+            shown=self.elapsed[kept],
+        )
+
     def groups(self) -> tuple[list[tuple[int, int]], Spans]:
         """Every disjoint group of 1, 2, ... sequences: its (sequences, place from 0), and its flashes."""
         total = self.sequences
@@ -49,7 +58,3 @@ class Letter:
         bounds = [(count * place, count * (place + 1)) for count, place in groups]
         found = np.searchsorted(self.elapsed, np.multiply(bounds, self.sequence_length), side="right")
         return groups, Spans(*found.T)
-
-    def posteriors(self, decoder: Any, scores: Floats) -> Floats:
-        """Goes once its caller has moved to `spell`."""
-        return softmax(decoder.log_likelihoods(scores[self.rows], self.lit, self.onsets_s), axis=1)

@@ -5,9 +5,11 @@ of scores: a target raises its own score, less so soon after another target, and
 epochs around it. What is left is autoregressive noise.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import correlate1d
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.speller.spans import Spans
@@ -17,6 +19,7 @@ _NOISE_LAGS = (1, 2, 3, 4)
 _RECOVERY = np.exp(-np.arange(12) / 2.5)  # a target's hold on one that comes 1, 2, ... flashes later
 # Ridge penalties on a target's effect, on the two refractory effects and on the spill, which is slight.
 _PENALTIES = np.array([0, 3, 3] + [1000] * len(_SPILL_LAGS))
+_USUAL_EFFECTS = np.array([1, -0.3, -0.35])  # of a target and its two refractory terms
 _NOISE_SHRINKAGE = 0.5
 _GAIN_SD = 0.25  # attention makes all the responses of one letter larger or smaller
 _OFFSET_SD = 0.2  # of all the scores of one letter, relative to their noise
@@ -36,10 +39,12 @@ class Overlap:
     ) -> Floats:
         """(spans, items): the evidence of one letter's scores for each item, against none being attended."""
         slots = _slots(onsets_s)
-        none = np.zeros((len(lit), 1), bool)
-        expected = _design(np.hstack([none, lit]), slots, self.target_share) @ self.effects
-        series = np.column_stack([scores - self.baseline, expected[:, 1:]]) - expected[:, :1]
-        white = _innovations(series, slots, self.autoregression) / np.sqrt(self.variance)
+        # `_design @ effects`, less what it is with no item attended. Filters are quicker than the design.
+        shares = np.column_stack([np.full(len(lit), self.target_share), lit])
+        spilled = _filtered(shares, slots, _SPILL_LAGS, self.effects[3:])
+        expected = _responses(lit, slots, self.effects[:3]) + spilled[:, 1:]
+        series = np.column_stack([scores - self.baseline + spilled[:, 0], expected])
+        white = (series - _filtered(series, slots, _NOISE_LAGS, self.autoregression)) / np.sqrt(self.variance)
         return _evidence(white[:, :1], white[:, 1:], spans or Spans.growing(len(scores)))
 
 
@@ -52,15 +57,22 @@ def _evidence(observed: Floats, predicted: Floats, spans: Spans) -> Floats:
     flashes = (spans.stops - spans.starts)[:, None]
     offset_share = _OFFSET_SD**2 / (1 + flashes * _OFFSET_SD**2)
 
-    def product(first: Floats, second: Floats) -> Floats:
-        return spans.sums(first * second) - offset_share * spans.sums(first) * spans.sums(second)
+    seen, expected = spans.sums(observed), spans.sums(predicted)
+    energy = spans.sums(predicted**2) - offset_share * expected**2
+    match = spans.sums(predicted * observed) - offset_share * expected * seen
+    explained, log_widening = with_free_gain(match, energy)
+    left = 1 - explained / (_NOISE_FLASHES + spans.sums(observed**2) - offset_share * seen**2)
+    return -((flashes + _NOISE_FLASHES) * np.log(left) + log_widening) / 2
 
-    energy, match = product(predicted, predicted), product(predicted, observed)
+
+def with_free_gain(match: Floats, energy: Floats) -> tuple[Floats, Floats]:
+    """The sum of squares that a prediction explains if its gain may vary, and the log of that freedom's cost.
+
+    `match` is its product with what was observed and `energy` that with itself, for noise of variance 1.
+    """
     widening = 1 + _GAIN_SD**2 * energy
     gain = ((1 + _GAIN_SD**2 * match) / widening).clip(0)  # a response upside down is no response
-    explained = 2 * gain * match - gain**2 * energy - ((gain - 1) / _GAIN_SD) ** 2
-    left = 1 - explained / (_NOISE_FLASHES + product(observed, observed))
-    return -((flashes + _NOISE_FLASHES) * np.log(left) + np.log(widening)) / 2
+    return 2 * gain * match - gain**2 * energy - ((gain - 1) / _GAIN_SD) ** 2, np.log(widening)
 
 
 def fit_overlap(scores: Floats, labels: Integers, letters: Integers, onsets_s: Floats) -> Overlap:
@@ -81,6 +93,18 @@ def fit_overlap(scores: Floats, labels: Integers, letters: Integers, onsets_s: F
         # Scores no better than chance still rank the items, with next to no confidence.
         effects = 1e-3 * spread * np.eye(len(effects))[0]
     return Overlap(np.array(baseline), effects, np.array(share), autoregression, np.array(variance))
+
+
+def usual_responses(lit: Booleans, onsets_s: Floats) -> Floats:
+    """(flashes, items): the size of each flash's response in a typical user, were each item attended."""
+    return _responses(lit, _slots(onsets_s), _USUAL_EFFECTS).clip(0)
+
+
+def _responses(lit: Booleans, slots: Integers, effects: Floats) -> Floats:
+    """(flashes, items), from the effect of a target and its two refractory effects."""
+    own, next_to, recovering = effects
+    holds = recovering * _RECOVERY + next_to * (np.arange(len(_RECOVERY)) == 0)
+    return lit * (own + _filtered(lit.astype(np.float64), slots, range(1, len(holds) + 1), holds))
 
 
 def _slots(onsets_s: Floats, letters: Integers | None = None) -> Integers:
@@ -113,5 +137,9 @@ def _design(targets: Booleans, slots: Integers, target_share: Floats) -> Floats:
     )
 
 
-def _innovations(series: Floats, slots: Integers, autoregression: Floats) -> Floats:
-    return series - np.tensordot(autoregression, _lagged(series, slots, _NOISE_LAGS), 1)
+def _filtered(values: Floats, slots: Integers, lags: Sequence[int], weights: Floats) -> Floats:
+    """The weighted sum of what `_lagged` gives."""
+    reach = max(map(abs, lags))
+    taps, stream = np.zeros(2 * reach + 1), np.zeros((slots[-1] + 1, values.shape[1]))
+    taps[reach - np.array(lags)], stream[slots] = weights, values
+    return correlate1d(stream, taps, axis=0, mode="constant")[slots]

@@ -1,6 +1,6 @@
 """The `speller` block of a pipeline."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,5 +14,7 @@ class Spelling(Settings):
     confidence: float = Field(default=0.95, gt=0, lt=1)
     idle: bool = True  # type nothing where no item was attended
     language: str | None = Field(default=None, min_length=1)  # a code such as "en", or a text file
+    # Besides all of a letter's sequences, the adaptive speller is replayed with only its first so many.
+    replay_sequences: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=20)
     flash_s: float | None = Field(default=None, gt=0)  # None: as in the recording
     pause_s: float | None = Field(default=None, ge=0)

@@ -33,7 +33,7 @@ class Pace:
     pause_measured: bool
 
     @classmethod
-    def of(cls, trials: Trials, letters: Sequence[Letter], spelling: Any) -> Pace:
+    def of(cls, trials: Trials, letters: Sequence[Letter], spelling: Spelling) -> Pace:
         # A letter's mean spacing counts the rests between its sequences; the median letter has lost no flash.
         spacings_s = [np.ptp(each.onsets_s) / np.ptp(each.elapsed) for each in letters if len(each.rows) > 1]
         flash_s = _median(spacings_s)
@@ -85,7 +85,7 @@ def speller_tables(
     trials: Trials,
     letters: Sequence[tuple[Letter, Calibration]],
     scores: Floats,
-    spelling: Any,
+    spelling: Spelling,
     pace: Pace,
 ) -> dict[str, list[Any]]:
     """The rows of "letters", "speller" and "stopping", from each letter and a calibration blind to it.
@@ -94,7 +94,6 @@ def speller_tables(
     """
     assert trials.speller is not None
     items = trials.speller.items
-    spelling = Spelling(**spelling.model_dump())  # until the pipeline uses this block
     start = first_context(items, load_vocabulary(spelling.language))
     patient = Typist(start, spelling.idle)
     hasty = {each: Typist(start, spelling.idle, each) for each in sorted({*THRESHOLDS, spelling.confidence})}

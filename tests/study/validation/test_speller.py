@@ -11,11 +11,12 @@ from p300sda.speller.settings import Spelling
 from p300sda.study.validation.design import Design
 from p300sda.study.validation.spelling import Pace, speller_tables
 from tests.study.conftest import quick, speller_trials
+from tests.study.validation.test_evaluation import validation
 
 
-def tables(trials, decoder="sum"):
+def tables(trials, decoder="sum", **settings):
     """From the feature that carries the response, calibrated on other flashes like these."""
-    letters, spelling = find_letters(trials), Spelling(decoder=decoder)
+    letters, spelling = find_letters(trials), Spelling(decoder=decoder, **settings)
     other = speller_trials(100, 15, seed=9)
     calibration = calibrate(decoder, other.data[:, 0, 1], other.flashes, find_letters(other))
     pairs = [(letter, calibration) for letter in letters]
@@ -96,3 +97,58 @@ def test_letters_that_folds_divide_or_labels_contradict_are_noted():
     trials.flashes.loc[:5, "label"] = 1
     assert "1 of 6 letters fit no single item" in Design.of(trials, quick()).notes[0]
     assert tables(trials)["speller"]["selections"].iloc[-1] == 5
+
+
+def test_true_letters_are_told_from_regrouped_sequences():
+    trials = speller_trials(20, 6)
+    row = tables(trials)["speller"].set_index("sequences").loc[2]
+    first = np.arange(720) % 36 < 12
+    short = replace(trials, data=trials.data[first], flashes=trials.flashes[first])
+    assert (row["selections"], row["letters"]) == (60, 20)
+    assert row["letters_correct"] == tables(short)["speller"]["correct"].iloc[-1]
+
+
+def test_false_and_missed_selections_are_counted_apart():
+    trials = speller_trials(8, 10, effect=0)
+    letter, attended = trials.flashes["letter"].to_numpy(), trials.flashes["label"].to_numpy().copy()
+    trials.data[:, 0, 1] += 1.5 * attended * np.isin(letter, [0, 1, 2, 3, 5]) - 0.3  # 4 is missed, 5 is false
+    trials.flashes.loc[letter >= 5, "label"] = 0
+    found = tables(trials)
+    assert found["speller"].iloc[-1][["selections", "missed", "idle", "false"]].tolist() == [5, 1, 3, 1]
+    assert np.flatnonzero(found["letters"]["spelled"] == "").tolist() == [4, 6, 7]
+    assert np.flatnonzero(found["letters"]["was_idle"]).tolist() == [5, 6, 7]
+    assert tables(trials, idle=False)["speller"].iloc[-1][["missed", "false"]].tolist() == [0, 3]
+
+
+def test_flashes_that_have_no_epoch_still_take_their_time():
+    trials = speller_trials(6, 8)
+    shown, kept = np.arange(288) % 48 + 1, np.random.default_rng(0).random(288) < 0.6
+    thinned = replace(trials, data=trials.data[kept], flashes=trials.flashes.assign(shown=shown)[kept])
+    whole, found = (
+        tables(each)["speller"][["sequences", "flashes", "seconds"]] for each in (trials, thinned)
+    )
+    pd.testing.assert_frame_equal(found, whole)
+
+
+def test_the_languages_context_is_what_was_decoded_and_not_the_labels(tmp_path):
+    (words := tmp_path / "words.txt").write_text("abc abc def def ghi ghi")
+    trials = speller_trials(30, 2)
+    relabelled = replace(trials, flashes=trials.flashes.assign(label=trials.flashes["code"].isin([0, 3]) * 1))
+    first, second = (tables(each, language=str(words))["letters"] for each in (trials, relabelled))
+    pd.testing.assert_frame_equal(first[["spelled", "confidence"]], second[["spelled", "confidence"]])
+    assert (first["likeliest"] != tables(trials)["letters"]["likeliest"]).any()
+
+
+def test_the_only_wrong_letter_does_not_get_the_highest_confidence():
+    """In the last letter, the user half attends to another item."""
+    trials = speller_trials(10, 8, effect=0)
+    labels, codes = trials.flashes["label"].to_numpy(), trials.flashes["code"].to_numpy()
+    last = (trials.flashes["letter"] == 9).to_numpy()
+    meant = np.unique(codes[last & (labels == 1)])
+    trials.data[:, 0, 1] += np.where(last, 1.6 * np.isin(codes, meant // 3 * 3 + (meant + 1) % 3), 3 * labels)
+    cross = validation(trials, quick(methods=["bayesian_lda"]))
+    found = cross.run()["bayesian_lda"]
+    given = cross.design.calibrated(found.calibrations), found.scores, Spelling(), cross.design.pace
+    letters = pd.DataFrame(speller_tables(trials, *given)["letters"])
+    assert np.flatnonzero(letters["spelled"] != letters["target"]).tolist() == [9]
+    assert letters["confidence"].idxmin() == 9

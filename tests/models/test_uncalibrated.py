@@ -1,0 +1,29 @@
+import pytest
+
+import p300sda
+from p300sda.models.uncalibrated import spell_unlabelled
+from p300sda.recordings import Preprocessing, simulate_dataset
+from p300sda.speller.settings import Spelling
+
+QUICK = Preprocessing(high_hz=7, rate_hz=16, tmax_s=0.75)
+
+
+def subject_of(folder, **settings):
+    return p300sda.load_manifest(simulate_dataset(folder, subjects=1, channels=6, **settings)).subjects()[0]
+
+
+def test_what_it_learnt_is_an_ordinary_model(tmp_path):
+    subject = subject_of(tmp_path, letters=12, sequences=15)
+    found = spell_unlabelled(subject, QUICK, Spelling())
+    text = "".join(found.prediction.letters["target"])
+    assert found.text == text
+    found.model().save(tmp_path / "learnt.npz")
+    model = p300sda.load_model(tmp_path / "learnt.npz")
+    assert model.info["auc"] is None
+    assert model.predict(subject).text == text
+
+
+def test_too_little_to_learn_from_makes_no_model(tmp_path):
+    found = spell_unlabelled(subject_of(tmp_path, letters=3, sequences=2), QUICK, Spelling())
+    with pytest.raises(p300sda.InputError, match="sure of 0 of 3 letters"):
+        found.model()
