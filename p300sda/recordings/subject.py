@@ -151,11 +151,10 @@ class Subject:
         """The manifest's keys for this subject, as plain values with no absolute path."""
         keys = {*Reading.model_fields, "runs", "conditions"}
         settings = self.entry.model_dump(mode="json", exclude_defaults=True, include=keys)
-        for run in self.runs if not self.entry.conditions else ():
-            if run.condition:
-                settings.setdefault("conditions", {}).setdefault(run.condition, []).append(
-                    f"{run.session}/{run.run}"
-                )
+        for run in self.runs:
+            if run.condition and not self.entry.conditions:  # given by a pattern, or with the data
+                members = settings.setdefault("conditions", {}).setdefault(run.condition, [])
+                members.append(f"{run.session}/{run.run}")
         if self.moabb:
             settings["moabb"] = self.moabb
         if file := self.entry.events.file:
@@ -204,9 +203,7 @@ def subject_from_files(
     """
     settings = {key: value for key, value in settings.items() if key not in _OF_ONE_STUDY}
     if speller := settings.get("speller"):
-        settings["speller"] = {
-            key: value for key, value in speller.items() if key != "text"
-        }  # the training's
+        settings["speller"] = speller | {"text": ()}  # that was the training's
     chosen = {"channels": channels} if channels else {}
     entry = validate_settings(settings | chosen, SubjectEntry, "the model")
     events = entry.events
@@ -214,12 +211,15 @@ def subject_from_files(
     if any(set(map(marker_key, names)) <= set(map(marker_key, events.target)) for names in by_code):
         # The target was the item chosen in training, which says nothing about a new recording.
         entry = entry.model_copy(update={"events": events.model_copy(update={"target": (), "nontarget": ()})})
-    runs = given_runs(paths, entry, name)
+    runs = given_runs(paths, entry)
     return Subject("new", name, tuple(runs), entry, for_prediction=True, readers=readers or {})
 
 
-def given_runs(given: Any, entry: SubjectEntry, subject: str, first: int = 1) -> list[Run]:
-    """A numbered run for each path, mne.Raw, mne.Epochs or Recording. `given` is one of those, or several."""
+def given_runs(given: Any, entry: SubjectEntry, subject: str | None = None, first: int = 1) -> list[Run]:
+    """A numbered run for each path, mne.Raw, mne.Epochs or Recording. `given` is one of those, or several.
+
+    Without a `subject`, no event file is found by the run's number: it would be that of a training run.
+    """
     items = list(given) if isinstance(given, list | tuple | Generator) else [given]
     items = [Path(item) if isinstance(item, str | os.PathLike) else item for item in items]
     parts = later_parts(item for item in items if isinstance(item, Path))
@@ -227,21 +227,22 @@ def given_runs(given: Any, entry: SubjectEntry, subject: str, first: int = 1) ->
         raise InputError("no recording is given.")
     runs = []
     for number, item in enumerate(items, first):
-        fields = {"subject": subject, "session": "1", "run": str(number)}
+        fields = {"subject": subject, "session": "1", "run": str(number)} if subject else {}
         if isinstance(item, Path):
-            runs.append(Run(item, "1", str(number), *_side_files(item, entry)))
+            runs.append(Run(item, "1", str(number), *_side_files(item, entry, fields)))
         else:
             require_readable(item)
             name = Path(f"recording {number}")
-            runs.append(Run(name, "1", str(number), events_path(entry, name, Path.cwd(), fields), data=item))
+            events = events_path(entry, name, Path.cwd(), fields) if subject else None
+            runs.append(Run(name, "1", str(number), events, data=item))
     return runs
 
 
-def _side_files(path: Path, entry: SubjectEntry) -> tuple[Path | None, Path | None]:
+def _side_files(path: Path, entry: SubjectEntry, known: dict[str, str]) -> tuple[Path | None, Path | None]:
     """The events and channels files of a recording that no manifest has listed."""
     parts = path.absolute().parts
     for pattern in entry.files:
         depth = pattern.count("/") + 1
         if (fields := fields_in("/".join(parts[-depth:]), pattern)) is not None:
             return events_path(entry, path, Path(*parts[:-depth]), fields), None
-    return (events_path(entry, path, path.parent, {}), None) if entry.events.file else sidecars(path)
+    return (events_path(entry, path, path.parent, known), None) if entry.events.file else sidecars(path)

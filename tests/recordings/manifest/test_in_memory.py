@@ -122,6 +122,14 @@ def test_an_object_is_read_with_a_models_settings_but_not_its_text_or_runs():
     assert not subject.entry.speller.text
 
 
+def test_an_event_file_goes_with_a_studys_object_but_never_with_a_new_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "1.csv").write_text("onset,value\n4,1\n5,2\n")
+    keys = {"events": EVENTS | {"file": "{run}.csv"}}
+    assert len(load_trials(*subjects_in_memory({"a": raw_of(RUN)}, keys)).data) == 2
+    assert_is_the_simulated(load_trials(subject_from_files(raw_of(RUN), keys)))
+
+
 def test_a_raw_whose_file_has_gone_fails_alone(tmp_path):
     save_fif(tmp_path / "s_raw.fif", raw_of(RUN))
     [subject] = subjects_in_memory({"a": mne.io.read_raw(tmp_path / "s_raw.fif", verbose="error")}, KEYS)
