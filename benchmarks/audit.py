@@ -1,6 +1,6 @@
 """The audit's false alarms, what it finds of faults put into real EEG, and what it costs.
 
-python benchmarks/audit.py --data-dir DIR [sound] [released] [faults] [time]
+python benchmarks/audit.py --data-dir DIR [sound] [edges] [released] [faults] [time]
 """
 
 import tempfile
@@ -15,6 +15,7 @@ from timing import arguments, print_table
 import p300sda
 from p300sda import InputError
 from p300sda.recordings import Markers, Recording, load_manifest, load_trials, subjects_in_memory
+from p300sda.recordings.audit.contrast import contrast_of
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.loading import joining, runs
 from p300sda.recordings.readers.subjects import recordings_of
@@ -159,6 +160,23 @@ def sound(data_dir):
     )
 
 
+def edges(data_dir):
+    """The search for steps tries every sample and channel of every run, so its false alarms must be rarest."""
+    rng, rows = np.random.default_rng(0), []
+    made = (simulate_run("SPARSE", 10, subject=(number,)) for number in range(50))
+    simulated = (Run(each.signal, each.rate_hz, each.onsets, each.labels) for each in made)
+    for name, sound_runs, draws in (("real", real_runs(data_dir), 200), ("simulated", simulated, 100)):
+        found = []
+        for run in sound_runs:
+            recording, channels = run.recording(), list(range(len(run.signal)))
+            for _ in range(draws):
+                found.append(
+                    bool(contrast_of(recording, channels, run.onsets, rng.permutation(run.labels)).edges)
+                )
+        rows.append([name, len(found), sum(found)])
+    print_table(["runs with permuted labels", "tried", "steps found"], rows)
+
+
 def released(data_dir):
     rows = []
     for dataset, figures in RELEASED.items():
@@ -269,7 +287,7 @@ def cost(data_dir):
 
 
 def main():
-    parts = {"sound": sound, "released": released, "faults": faults, "time": cost}
+    parts = {"sound": sound, "edges": edges, "released": released, "faults": faults, "time": cost}
     parser = arguments(__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     options = parser.parse_args()

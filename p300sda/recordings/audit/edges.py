@@ -21,7 +21,9 @@ _BANDS_HZ = ((25, 40, 90, 120), (20, 26, 36, 44))
 _MAINS_HZ = (50, 60, 100)
 _LEAST_SHARE = 0.15  # of the wave's range. The sharpest wave of a brain has a few hundredths
 _LEAST_T = 4  # against the spread of the groups at that time, so that one artefact is no edge
-_LEAST_AUC, _LEAST_Z = 0.68, 4.5  # of single flashes' steps, so that neither are a few artefacts
+_LEAST_Z = 6  # of the ranks of single flashes' steps, so that neither are a few artefacts
+_SURE_AUC = 0.95  # where there are too few flashes for that
+_NOISE_DOUBT = 1.4  # a narrow band's variance comes from few samples, and the search has thousands of tries
 _TRIES = 3
 
 
@@ -72,7 +74,7 @@ class EdgeSearch:
         alone = (np.arange(len(rows))[:, None] == np.abs(sizes).argmax(axis=0)) * sizes
         for filters, freedom in ((together, len(rows)), (alone, 1)):
             squares = np.einsum("ct,ct->t", filters, sizes)
-            times = np.flatnonzero(beyond_chance(FEWEST * squares, freedom))
+            times = np.flatnonzero(beyond_chance(FEWEST * squares / _NOISE_DOUBT, freedom))
             times = times[np.argsort(-squares[times])]
             if len(times) == 0:
                 continue
@@ -91,7 +93,7 @@ class EdgeSearch:
         steps = self._steps(np.diff([weights @ window[rows] for window in self.windows()]), band_hz)[:, time]
         auc = np.mean(steps[self.is_target, None] > steps[~self.is_target])
         error = np.sqrt((1 / self.is_target.sum() + 1 / (~self.is_target).sum()) / 12)
-        return bool(auc > max(_LEAST_AUC, 0.5 + _LEAST_Z * error))
+        return bool(auc > min(0.5 + _LEAST_Z * error, _SURE_AUC))
 
     def _steps(self, slopes: Singles | Floats, band_hz: tuple[int, ...]) -> Floats:
         """The height of a step between each two samples, judged by frequencies above a brain response's."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from p300sda.recordings.audit.sample import Sample
 
-_USUAL_RISE_S = (0.07, 0.55)  # when the classes first differ by most of what they ever do
+_USUAL_RISE_S = (0.07, 0.65)  # when the classes first differ by most of what they ever do
 _RISEN = 0.7
 
 
