@@ -161,7 +161,7 @@ def sound(data_dir):
 
 
 def edges(data_dir):
-    """The search for steps tries every sample and channel of every run, so its false alarms must be rarest."""
+    """The search for steps tries every sample of every channel, so it has the most chances to err."""
     rng, rows = np.random.default_rng(0), []
     made = (simulate_run("SPARSE", 10, subject=(number,)) for number in range(50))
     simulated = (Run(each.signal, each.rate_hz, each.onsets, each.labels) for each in made)

@@ -14,7 +14,7 @@ from p300sda.recordings.trials import TARGET
 _MOST = 96  # flashes of each class
 _TOO_LARGE = 1e200
 _WINDOW_S = (-0.45, 1.0)
-_BEFORE_S, _STEP_S = -0.08, 1 / 32  # what precedes the flash beyond doubt, and the steps that it is cut into
+_BEFORE_S, _STEP_S = -0.05, 1 / 32  # what precedes the flash beyond doubt, and the steps that it is cut into
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Sample:
     @property
     def differs_before_flash(self) -> bool:
         """By more than the responses to neighbouring flashes explain."""
-        before = max((contrast.separation_before for contrast in self.contrasts.values()), default=0)
+        before = np.median([contrast.separation_before for contrast in self.contrasts.values()] or [0])
         return bool(before > _BEFORE_SHARE * max(self.classes.course.max(), self.classes.by_time.max()))
 
     def without(self, left_out: Booleans) -> Self:

@@ -25,9 +25,9 @@ def evenly_chosen(labels: Integers, most: int) -> Integers:
     return np.sort(np.concatenate(chosen))
 
 
-def beyond_chance(chi_square: Floats | float, freedom: int) -> Booleans:
-    """By a margin that noise reaches less than once in a million tries (Laurent and Massart's bound)."""
-    return np.asarray(chi_square > freedom + 2 * np.sqrt(14 * freedom) + 28)
+def beyond_chance(chi_square: Floats | float, freedom: int, odds: float = 1e6) -> Booleans:
+    """By a margin that noise reaches less than once in `odds` tries (Laurent and Massart's bound)."""
+    return np.asarray(chi_square > freedom + 2 * np.sqrt(np.log(odds) * freedom) + 2 * np.log(odds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +79,8 @@ class Classes:
     @cached_property
     def course(self) -> Floats:
         """As `by_time`, but whole if all times together are beyond chance, and else 0."""
-        # Neighbouring times share their noise, so count two as one.
-        return self._unbiased * beyond_chance(self._chi_squares.sum() / 2, self.difference.size // 2)
+        # Neighbouring times share their noise, so count two as one. Only a note rests on this.
+        return self._unbiased * beyond_chance(self._chi_squares.sum() / 2, self.difference.size // 2, odds=50)
 
     @cached_property
     def _unbiased(self) -> Floats:

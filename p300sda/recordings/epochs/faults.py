@@ -71,6 +71,14 @@ def survey(
         notes.append(f"every channel stands still for {frozen.sum() / rate_hz:.3g} s (padding or a dropout)")
     bad |= frozen
 
+    is_still = swing == 0
+    if dead := [row for row in live if is_still[row, in_epochs].mean() > 0.5]:
+        notes.append(
+            f"{listed([names[row] for row in dead], 8)} is stuck at one value for "
+            f"{lengths[is_still[dead].any(axis=0)].sum() / rate_hz:.3g} s, which is most of the flashes (see "
+            '"exclude_channels")'
+        )
+
     fault = np.zeros(len(edges), bool)
     if fault_ratio is not None:
         if bad.any():  # the step into padding is no electrode fault, so measure only the samples beside it

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 
 from p300sda.recordings import Preprocessing
@@ -39,3 +41,11 @@ def test_a_narrow_band_or_a_short_epoch_is_not_taken_for_a_transient(tmp_path):
         {"tmax_s": 0.5, "high_hz": 6},
     ):
         assert load(tmp_path, RUN, preprocessing=settings).notes == ()
+
+
+def test_a_channel_that_sticks_for_most_of_a_run_is_named_with_the_time(tmp_path):
+    signal = RUN.signal.copy()
+    signal[1, -50 * 256 :] = 187500
+    assert re.match(
+        r"C3 is stuck at one value for (49|50)", load(tmp_path, with_signal(RUN, signal)).notes[0]
+    )
