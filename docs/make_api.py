@@ -16,6 +16,7 @@ FURTHER = {
     "p300sda.recordings": "Manifest Subject SubjectCheck Speller Preprocessing "
     "simulate_dataset simulate_run write_manifest",
     "p300sda.models.stream": "Stream LetterSoFar",
+    "p300sda.models.uncalibrated": "Uncalibrated",
     "p300sda.regularization": "lars_en Path solve_tikhonov",
     "p300sda.report": "export_figures write_report methods_paragraph",
     "p300sda.study": "Overview Fit",

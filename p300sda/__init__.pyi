@@ -7,6 +7,7 @@ from .api import check as check
 from .api import export as export
 from .api import make_prior as make_prior
 from .api import run as run
+from .api import spell as spell
 from .api import train as train
 from .classifiers import GSDA as GSDA
 from .classifiers import SDA as SDA
@@ -25,6 +26,7 @@ from .recordings import Trials as Trials
 from .recordings import load_manifest as load_manifest
 from .recordings import load_trials as load_trials
 from .report import figures as figures
+from .speller.adaptive.speller import AdaptiveSpeller as AdaptiveSpeller
 from .study import Pipeline as Pipeline
 from .study import Results as Results
 from .study import load_pipeline as load_pipeline

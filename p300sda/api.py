@@ -14,7 +14,7 @@ from p300sda import report
 from p300sda.errors import FailureWarning, InputError
 from p300sda.settings.plugins import load_plugin
 from p300sda.settings.wording import listed
-from p300sda.study.choosing import Chosen, choose
+from p300sda.study.choosing import Chosen, choose, new_recordings
 from p300sda.study.method import OTHER_SUBJECTS
 from p300sda.study.pipeline import Pipeline, load_pipeline
 from p300sda.study.workers import Workers
@@ -22,6 +22,7 @@ from p300sda.study.workers import Workers
 if TYPE_CHECKING:
     from p300sda.models.model import Model
     from p300sda.models.prior import SavedPrior
+    from p300sda.models.uncalibrated import Uncalibrated
     from p300sda.recordings import SubjectCheck
     from p300sda.study.export.outcome import Export
     from p300sda.study.results import Results
@@ -248,6 +249,69 @@ def make_prior(
     return SavedPrior.of(
         cohort.prior_for(None), cohort.axes, pipeline.preprocessing, chosen.subjects, cohort.signatures
     )
+
+
+def spell(
+    recording: Any,
+    pipeline: PipelineLike = "default",
+    *,
+    dataset: str | None = None,
+    subject: str | None = None,
+    data_dir: str | Path | None = None,
+    prior: str | Path | None = None,
+    language: str | Path | None = None,
+    plugin: str | Path | None = None,
+    readers: Readers | None = None,
+    **keys: Any,
+) -> Uncalibrated:
+    """Spell one person's recordings with no model, by learning from the letters as they come.
+
+    Parameters
+    ----------
+    recording : str, Path, mne.Raw, mne.Epochs, list or Manifest
+        Recordings in the order in which they were made, or a manifest. Labels in them are not used.
+    pipeline : str, Path or Pipeline
+        Its ``preprocessing`` and ``speller`` are used.
+    dataset, subject, data_dir : str, optional
+        With a manifest, they choose its one subject.
+    prior : str or Path, optional
+        A saved prior from other people. It makes the first letters surer.
+    language : str or Path, optional
+        A code such as "en", a text file, or "none". By default the pipeline's.
+    plugin, readers, **keys
+        As for `run`.
+
+    Returns
+    -------
+    Uncalibrated
+        The text and the letters, and the way to an ordinary model.
+
+    Examples
+    --------
+    >>> import p300sda
+    >>> len(p300sda.spell("lab/sim01_run1.dat").prediction.letters)
+    6
+    """
+    from p300sda.models.model import NO_LANGUAGE
+    from p300sda.models.prior import load_prior
+    from p300sda.models.uncalibrated import spell_unlabelled
+    from p300sda.recordings import Subject, subject_from_files
+    from p300sda.speller.settings import Spelling
+    from p300sda.study.batch.fingerprints import versions
+
+    pipeline, readers = load_pipeline(pipeline), {**load_plugin(plugin).readers, **(readers or {})}
+    spelling = pipeline.speller or Spelling()
+    if language is not None:
+        spelling = spelling.model_copy(
+            update={"language": None if language == NO_LANGUAGE else str(language)}
+        )
+    one = new_recordings(recording, dataset, subject, data_dir, readers)
+    if not isinstance(one, Subject):
+        one = subject_from_files(one, keys, readers=readers)
+    elif keys:
+        raise InputError(f'unknown argument "{min(keys)}". With a manifest, such keys belong in its file.')
+    lender = None if prior is None else load_prior(prior, pipeline.preprocessing)
+    return spell_unlabelled(one, pipeline.preprocessing, spelling, lender, versions=versions())
 
 
 def export(

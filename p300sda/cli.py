@@ -35,7 +35,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": "default",
         "metavar": "NAME|FILE",
         "help": "a YAML file, or one of default, paper, selection, compare, calibration, demo, "
-        "across-letters, across-runs, across-sessions, across-subjects, chronological (default: %(default)s)",
+        "across-letters, across-runs, across-sessions, across-subjects, chronological, "
+        "no-calibration (default: %(default)s)",
     },
     "--plugin": {"type": Path, "metavar": "FILE", "help": "a Python file of yours, with METHODS or READERS"},
     "--language": {
@@ -107,9 +108,15 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "Score and spell a new recording with a saved model.", *_NEW)
     predict.add_argument("model", type=Path, metavar="MODEL")
-    predict.add_argument("files", type=Path, nargs="+", metavar="FILE", help="recordings, or one manifest")
-    predict.add_argument("--subject", "--subjects", metavar="NAME", help="with a manifest of several")
-    predict.add_argument("--out", type=Path, metavar="FILE", help="write each flash's score to this CSV file")
+    spell = command("spell", "Spell recordings with no model and no labels.", *_NEW, "--pipeline")
+    spell.add_argument("--prior", type=Path, metavar="FILE", help="from the command prior")
+    spell.add_argument("--save", type=Path, metavar="FILE", help="save what it has learnt as a model")
+    for each in (predict, spell):
+        each.add_argument("files", type=Path, nargs="+", metavar="FILE", help="recordings, or one manifest")
+        each.add_argument("--subject", "--subjects", metavar="NAME", help="with a manifest of several")
+        each.add_argument(
+            "--out", type=Path, metavar="FILE", help="write each flash's score to this CSV file"
+        )
 
     prior = command("prior", "Save a prior from a data set's subjects.", *_SOURCE, "--subjects", "--jobs")
     out(prior, "FILE", "prior.npz")

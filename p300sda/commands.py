@@ -12,8 +12,7 @@ from rich.table import Table
 import p300sda
 from p300sda import recordings, study
 from p300sda import report as reporting
-from p300sda.errors import FailureWarning, InputError
-from p300sda.recordings.manifest.listing import MANIFEST_NAME
+from p300sda.errors import FailureWarning
 
 DEMO_SUBJECTS = 4
 IDLE = "(idle)"
@@ -90,32 +89,34 @@ def train(out: Path, **options: Any) -> bool:
     return True
 
 
-def predict(model: Path, out: Path | None, language: str | None, **source: Any) -> bool:
-    loaded = p300sda.load_model(model)
-    recording, readers = _recordings(**source)
-    return _show_letters(
-        loaded.predict(recording, language=language, readers=readers), loaded.confidence, out
-    )
-
-
-def _recordings(
-    files: list[Path], dataset: str | None, data_dir: Path | None, subject: str | None, plugin: Path | None
-) -> tuple[Any, Any]:
-    """A manifest's subject or else the files themselves, and the plug-in's readers."""
+def predict(
+    model: Path, files: list[Path], out: Path | None, language: str | None, plugin: Path | None, **which: Any
+) -> bool:
     from p300sda.settings.plugins import load_plugin
-    from p300sda.study.choosing import choose
+    from p300sda.study.choosing import new_recordings
 
-    first, readers = files[0], load_plugin(plugin).readers
-    if len(files) == 1 and (first.suffix.lower() in (".yaml", ".yml") or (first / MANIFEST_NAME).is_file()):
-        return choose(first, dataset, subject, data_dir, readers).only_one, readers
-    if dataset or data_dir or subject:
-        raise InputError("--dataset, --data-dir and --subject go with a manifest, not with recordings")
-    return files, readers
+    loaded, readers = p300sda.load_model(model), load_plugin(plugin).readers
+    source = new_recordings(files, which["dataset"], which["subject"], which["data_dir"], readers)
+    prediction = loaded.predict(source, language=language, readers=readers if source is files else None)
+    return _show_letters(prediction, f"stopping at {loaded.confidence:g}", out)
 
 
-def _show_letters(prediction: p300sda.Prediction, confidence: float, out: Path | None) -> bool:
+def spell(files: list[Path], out: Path | None, save: Path | None, **options: Any) -> bool:
+    from p300sda.models.storage import require_replaceable
+
+    if save:
+        require_replaceable(save, "model")
+    spelled = p300sda.spell(files, **options)
+    _show_letters(spelled.prediction, "as first typed", out)
+    if save:
+        spelled.model().save(save)
+        _say(f"Model: {save}")
+    return True
+
+
+def _show_letters(prediction: p300sda.Prediction, early_heading: str, out: Path | None) -> bool:
     if not prediction.letters.empty:
-        table = Table("letter", "spelled", "confidence", "target", f"stopping at {confidence:g}", box=None)
+        table = Table("letter", "spelled", "confidence", "target", early_heading, box=None)
         for row in prediction.letters.itertuples():
             early = f"{row.early or IDLE} after {row.early_flashes} of {row.flashes} flashes"
             table.add_row(str(row.letter), row.spelled or IDLE, f"{row.confidence:.3f}", row.target, early)

@@ -33,5 +33,8 @@ speller:
   confidence: 0.95
   idle: true        # type nothing where no item was attended
   language: null    # such as en, or a text file
+  replay_sequences: []  # for the method adaptive: replay with so few sequences too
   flash_s: null     # as in the recording
   pause_s: null
+
+erp: {}  # windows and channels for amplitudes and latencies; see docs/erp.md

@@ -99,6 +99,20 @@ def test_a_plugins_method_runs_beside_the_pipelines(command, lab):
     assert "needs --plugin" in command("run lab --pipeline named.yaml")[1]
 
 
+def test_spell_learns_a_model_without_labels(command):
+    simulate_dataset("lab", subjects=1, letters=12, sequences=15)
+    status, printed = command("spell lab/sim01_run1.dat --save learnt.npz")
+    assert status == 0, printed
+    assert "Text: THE_QU" in printed
+    assert command("predict learnt.npz lab/sim01_run2.dat")[1].endswith("Text: ICK_BR")
+
+
+def test_no_calibration_replays_a_study(command, lab):
+    status, printed = command("run lab --pipeline no-calibration --out out")
+    assert status == 0, printed
+    assert pd.read_csv("out/adaptive.csv")["selections"].max() == 6
+
+
 def test_export(command, lab):
     status, printed = command("export lab --subject sim01 --out sim01.prm")
     assert status == 0, printed

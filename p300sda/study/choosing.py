@@ -11,6 +11,7 @@ from typing import Any
 from p300sda import recordings
 from p300sda.errors import InputError
 from p300sda.recordings import Manifest, Subject
+from p300sda.recordings.manifest.listing import MANIFEST_NAME
 from p300sda.settings.wording import listed, nearest_hint
 
 IN_MEMORY = "data"  # the name of a data set, or of a lone subject, that was given none
@@ -57,6 +58,23 @@ def choose(
     else:
         manifest = source
     return Chosen(manifest.subjects(dataset, only or None), manifest.subjects)
+
+
+def is_manifest(source: Any) -> bool:
+    """As against a recording, or a list of them."""
+    if isinstance(source, str | PathLike):
+        return Path(source).suffix.lower() in (".yaml", ".yml") or Path(source, MANIFEST_NAME).is_file()
+    return isinstance(source, Manifest)
+
+
+def new_recordings(source: Any, dataset: str | None, name: str | None, data_dir: Any, readers: Any) -> Any:
+    """A manifest's one subject, or else the recordings as they were given."""
+    first = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
+    if is_manifest(first):
+        return choose(first, dataset, name, data_dir, readers).only_one
+    if dataset or data_dir or name:
+        raise InputError("--dataset, --data-dir and --subject go with a manifest, not with recordings")
+    return source
 
 
 def _as_list(names: Any) -> list[Any]:

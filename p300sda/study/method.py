@@ -12,6 +12,8 @@ from p300sda.settings.validation import Settings
 from p300sda.settings.wording import nearest_hint
 
 OTHER_SUBJECTS = "others"
+ADAPTIVE = "adaptive"  # the speller that needs no labels, and so no folds
+BUILT_IN_METHODS = (*METHODS, ADAPTIVE)
 _SCORING = ("decision_function", "predict_proba", "predict")
 
 
@@ -51,10 +53,10 @@ class Method(Settings):
             }
         name = given.get("name", given.get("method", type(given.get("estimator")).__name__))
         given = {"name": name, "method": name} | given
-        if given.get("estimator") is None and str(given["method"]) not in METHODS:
+        if given.get("estimator") is None and str(given["method"]) not in BUILT_IN_METHODS:
             plugged = info.context or {}
             if str(given["method"]) not in plugged:
-                hint = nearest_hint(str(given["method"]), [*METHODS, *plugged]).removesuffix(".")
+                hint = nearest_hint(str(given["method"]), [*BUILT_IN_METHODS, *plugged]).removesuffix(".")
                 raise ValueError(f'no method "{given["method"]}" (your own needs --plugin). {hint}')
             given["estimator"] = plugged[given["method"]]
         return given
@@ -66,10 +68,12 @@ class Method(Settings):
                 raise ValueError(f'"{self.name}" is a class. Give an estimator: {estimator.__name__}()')
             if not (hasattr(estimator, "fit") and any(hasattr(estimator, name) for name in _SCORING)):
                 raise ValueError(f'"{self.name}" is no estimator: it needs fit, and one of {_SCORING}')
-            if self.method in METHODS:
+            if self.method in BUILT_IN_METHODS:
                 raise ValueError(f'"{self.method}" is a built-in method. Give your estimator another name')
-        if self.prior is not None and self.method not in ("autosda",):
-            raise ValueError(f'"{self.method}" takes no prior; "autosda" does')
+        if self.prior is not None and self.method not in ("autosda", ADAPTIVE):
+            raise ValueError(f'"{self.method}" takes no prior; "autosda" and "{ADAPTIVE}" do')
+        if self.method == ADAPTIVE and (self.parameters or self.best_channels or self.artefacts):
+            raise ValueError(f'"{ADAPTIVE}" takes no parameters, best_channels or artefacts')
         if self.prior is not None and self.best_channels:
             raise ValueError('a prior has its own channels, so it cannot go with "best_channels"')
         return self

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from p300sda.classifiers.methods import METHODS
 from p300sda.errors import InputError
 from p300sda.recordings import Preprocessing
 from p300sda.settings.parsing import read_yaml
@@ -17,7 +16,7 @@ from p300sda.settings.wording import listed
 from p300sda.speller.settings import Spelling
 from p300sda.speller.vocabulary import is_language_code
 from p300sda.study.erp.settings import Erp
-from p300sda.study.method import OTHER_SUBJECTS, Artefacts, Method
+from p300sda.study.method import ADAPTIVE, BUILT_IN_METHODS, OTHER_SUBJECTS, Artefacts, Method
 
 # The wheel holds the pipelines inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parents[1]
@@ -122,6 +121,8 @@ class Pipeline(Settings):
             )
         keys = dict(own.get(name or choices[0], {"name": name}))
         method = validate_settings(keys | ({"prior": str(prior)} if prior else {}), Method, "--method")
+        if method.method == ADAPTIVE:
+            raise InputError(f'"{method.name}" uses no labels. "p300sda spell --save" makes a model with it.')
         if method.estimator is not None:
             raise InputError(
                 f'"{method.name}" is your own code, which no model file holds. Choose another --method.'
@@ -170,6 +171,8 @@ class Pipeline(Settings):
         if self.evaluation.scheme == "subjects" and any(method.prior for method in self.methods):
             raise ValueError('scheme "subjects" trains on the other subjects already; remove "prior"')
         for method in self.methods:
+            if method.method == ADAPTIVE and (self.speller is None or self.evaluation.scheme == "subjects"):
+                raise ValueError(f'method {method.name} needs "speller", and another scheme than "subjects"')
             if self.for_method(method).preprocessing.reference == "average" and method.best_channels:
                 raise ValueError(
                     f'method {method.name}: an average reference needs every electrode, so "best_channels" '
@@ -202,7 +205,7 @@ def load_pipeline(
     >>> [method.name for method in load_pipeline("paper").methods]
     ['sda', 'gsda', 'gsda_bm', 'gsda_bmstop', 'gsda_stop']
     """
-    if taken := sorted(METHODS.keys() & (methods or {})):
+    if taken := sorted(set(BUILT_IN_METHODS).intersection(methods or ())):
         raise InputError(f'"{taken[0]}" is a built-in method. Give your estimator another name.')
     pipeline = source if isinstance(source, Pipeline) else _read(source, methods)
     if methods and not any(method.method in methods for method in pipeline.methods):

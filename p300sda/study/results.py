@@ -132,6 +132,8 @@ class Results:
         Each subject's AUC with its interval and ``p_chance``; each fold's, with what the method chose.
     letters, speller, stopping : DataFrame
         Each letter; accuracy and rates at fixed numbers of sequences, and with dynamic stopping.
+    adaptive : DataFrame
+        For the speller with no calibration: errors as typed and after revision, letter by letter.
     learning, channel_curve, channels : DataFrame
         AUC against the number of training flashes and of channels; how often each channel was chosen.
     conditions, transfer, contrasts : DataFrame
@@ -160,6 +162,7 @@ class Results:
     speller: pd.DataFrame
     stopping: pd.DataFrame
     letters: pd.DataFrame
+    adaptive: pd.DataFrame
     learning: pd.DataFrame
     channels: pd.DataFrame
     channel_curve: pd.DataFrame

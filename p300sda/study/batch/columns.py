@@ -13,6 +13,8 @@ TABLES = {
     "speller": f"dataset subject method sequences selections correct accuracy {_RATES} confidence",
     "stopping": f"dataset subject method threshold selections correct accuracy confidence {_RATES}",
     "letters": "dataset subject method letter session run target spelled confidence likeliest was_idle",
+    "adaptive": "dataset subject method sequences selections letters wrong_typed wrong_revised missed_typed "
+    "missed_revised idle false_typed false_revised",
     "learning": "dataset subject method flashes placement auc",
     "channels": "dataset subject method channel chosen",
     "channel_curve": "dataset subject method channels auc",
@@ -32,12 +34,12 @@ TABLES = {
 TEXT_COLUMNS = frozenset(
     {"dataset", "subject", "method", "other", "session", "run", "file", "target", "spelled", "likeliest"}
     | {"unit", "note", "reason", "group", "overruled", "condition", "trained_on", "channel", "window"}
-    | {"factor", "measure", "within", "level"}
+    | {"typed", "factor", "measure", "within", "level"}
 )
 
 # What version 1 lacks. It opens with these tables empty, and these columns NaN or "".
 _NEW_RATES = "letters letters_correct missed idle false"
-TABLES_SINCE_2 = ("channels", "channel_curve", "conditions", "transfer", "contrasts", "erp")
+TABLES_SINCE_2 = ("adaptive", "channels", "channel_curve", "conditions", "transfer", "contrasts", "erp")
 COLUMNS_SINCE_2 = {
     "subjects": "p_chance group",
     "speller": f"{_NEW_RATES} confidence",

@@ -11,8 +11,8 @@ from p300sda.models.prior import SavedPrior
 from p300sda.models.storage import Part
 from p300sda.recordings import Subject, Trials, load_variants
 from p300sda.settings.wording import listed
-from p300sda.study.batch.parts import method_part, note_rows, recording_part
-from p300sda.study.method import Method
+from p300sda.study.batch.parts import method_part, note_rows, recording_part, replay_part
+from p300sda.study.method import ADAPTIVE, Method
 from p300sda.study.pipeline import Pipeline, Variant
 from p300sda.study.validation.across_subjects import AcrossSubjects, lend_models
 from p300sda.study.validation.cohort import Cohort, find_prior, gather, in_axes, labelled_trials
@@ -59,7 +59,12 @@ def alike(methods: Sequence[Method], pipeline: Pipeline) -> list[list[Method]]:
     """Methods that see the same trials and prior, and so can share their work."""
     groups: dict[object, list[Method]] = {}
     for method in methods:
-        key = pipeline.variant(method), pipeline.for_method(method).artefacts, method.prior
+        key = (
+            pipeline.variant(method),
+            pipeline.for_method(method).artefacts,
+            method.prior,
+            method.method == ADAPTIVE,
+        )
         groups.setdefault(key, []).append(method)
     return list(groups.values())
 
@@ -119,18 +124,36 @@ def evaluate_subject(context: Context, task: Task) -> Parts:
         None: recording_part(prepared.recorded, prepared.design, prepared.trainer, context.pipeline)
     }
     for group in alike(methods, context.pipeline):
-        outcome = attempt(partial(_evaluate, prepared), group)
+        outcome = attempt(partial(_replay if group[0].method == ADAPTIVE else _evaluate, prepared), group)
         parts |= (
             dict.fromkeys((each.name for each in group), outcome) if isinstance(outcome, Failure) else outcome
         )
     return parts
 
 
+def _replay(prepared: Prepared, group: list[Method]) -> Parts:
+    from p300sda.study.validation.replay import replay
+
+    spelling, pace = prepared.context.pipeline.speller, prepared.design.pace
+    if not (spelling and pace):
+        raise InputError(
+            'it has no letters to replay: that needs stimulus codes, and "speller" in the manifest'
+        )
+    (trials, _), lender = prepared.inputs(group[0]), prepared.context.lenders.get(group[0].name)
+    replayed = replay(trials, spelling, pace, lender.prior_for(prepared.subject) if lender else None)
+    tables = replayed.tables | {"notes": note_rows(*_lender_notes(lender))}
+    part = replay_part(tables, replayed.scores, prepared.design)
+    return {method.name: part for method in group}
+
+
+def _lender_notes(lender: Cohort | SavedPrior | None) -> list[str]:
+    left_out = list(lender.left_out) if isinstance(lender, Cohort) else []
+    return [f"it learnt nothing from {listed(left_out)}, which could not be used"] if left_out else []
+
+
 def _evaluate(prepared: Prepared, group: list[Method]) -> Parts:
     validation, parts = prepared.validation(group), Parts()
-    lender = prepared.context.lenders.get(group[0].name)
-    left_out = list(lender.left_out) if isinstance(lender, Cohort) else []
-    notes = [f"it learnt nothing from {listed(left_out)}, which could not be used"] if left_out else []
+    notes = _lender_notes(prepared.context.lenders.get(group[0].name))
     try:
         validated, conditions = validation.run(), by_condition(validation)
     except InputError:

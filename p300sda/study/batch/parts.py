@@ -94,6 +94,12 @@ def method_part(validation: CrossValidation, found: Validated, recorded: Trials)
     return Part({"tables": tables, "surface": surface} | axes, {"scores": found.scores} | arrays | maps)
 
 
+def replay_part(tables: dict[str, Rows], scores: Floats, design: Design) -> Part:
+    """Of the adaptive speller, which has no folds."""
+    row = design.auc(scores, one_model=True)._asdict() | {"folds": 0, "features": np.nan, "seconds": np.nan}
+    return Part({"tables": tables | {"subjects": [row]}, "surface": None}, {"scores": scores})
+
+
 def _chosen_channels(found: Validated, trials: Trials) -> Rows:
     chosen = [fold.fitted.channels for fold in found.folds if fold.fitted.channels is not None]
     if not chosen:

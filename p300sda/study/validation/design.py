@@ -57,14 +57,13 @@ class Design:
         return cls(timeline, folds, letters, Pace.of(trials, found, pipeline.speller), notes, crossed)
 
     def auc(self, scores: Floats, one_model: bool = False) -> SubjectAuc:
-        """Of scores from the folds' models, or from one model that has seen none of these flashes."""
+        """Of scores from the folds' models, or from models that saw no label of these flashes."""
         timeline = self.timeline
-        folds = (
-            [timeline.labelled]
-            if one_model
-            else [np.intersect1d(fold.test, timeline.labelled) for fold in self.folds]
-        )
-        blocks = timeline.blocks(np.sort(np.concatenate(folds)), INTERVAL_BLOCKS, FEWEST_INTERVAL_BLOCKS)
+        scored = timeline.labelled[np.isfinite(scores[timeline.labelled])]
+        if not timeline.has_both_classes(scored):
+            return SubjectAuc(np.nan, np.nan, np.nan, np.nan)
+        folds = [scored] if one_model else [np.intersect1d(fold.test, scored) for fold in self.folds]
+        blocks = timeline.blocks(scored, INTERVAL_BLOCKS, FEWEST_INTERVAL_BLOCKS)
         return subject_auc(scores, timeline.labels, folds, blocks, self.crossed and not one_model)
 
     @property
