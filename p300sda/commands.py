@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,16 @@ def _show(results: study.Results) -> bool:
 
 
 def demo(out: Path, **options: Any) -> bool:
+    from p300sda.classifiers.methods import compiling_ahead
     from p300sda.study.batch.folder import require_own_or_free
 
     require_own_or_free(out)
     _say(f"Simulating {DEMO_SUBJECTS} subjects in {out / 'simulated'}")
-    return run(manifest=recordings.simulate_dataset(out / "simulated", DEMO_SUBJECTS), out=out, **options)
+    with compiling_ahead():
+        manifest = recordings.simulate_dataset(out / "simulated", DEMO_SUBJECTS)
+        for module in ("p300sda.study.batch.job", "p300sda.classifiers.sda.estimators", "scipy.signal"):
+            import_module(module)
+    return run(manifest=manifest, out=out, **options)
 
 
 def init(folder: Path, out: Path | None) -> bool:
