@@ -29,9 +29,9 @@ def require_no_drift(recording: Recording, rows: list[int], positions: Floats, l
         intervals
     ):
         return  # they were worked out from the samples
-    if recording.stamps_s is None and len(counter_gaps(recording)):
+    if not _is_timed(recording) and len(counter_gaps(recording)):
         raise InputError(
-            "samples were lost, and the recording has no time stamps, so the event file's times cannot be "
+            "samples were lost, and no time stamps say for how long, so the event file's times cannot be "
             'placed in it. Give the onsets as rows of the recording, with "events: onset_unit: samples".'
         )
     block = max(1, round(recording.rate / _RATE_HZ))
@@ -50,6 +50,13 @@ def require_no_drift(recording: Recording, rows: list[int], positions: Floats, l
                 f"without that, the average response has {gain:.1f} times the power. Set "
                 f'"events: clock_ratio: {ratio:.6g}" in the manifest, or 1 to keep the onsets as they are.'
             )
+
+
+def _is_timed(recording: Recording) -> bool:
+    """Whether its stamps were read from a clock. Perfectly even ones only count the rows."""
+    if (stamps_s := recording.stamps_s) is None:
+        return False
+    return bool(np.ptp(np.diff(stamps_s)) > 1e-4 / recording.rate + 4 * np.spacing(np.abs(stamps_s).max()))
 
 
 def _power_by_ratio(signal: Floats, onsets: Floats, length: int) -> tuple[Floats, Floats]:

@@ -17,6 +17,7 @@ _COUNTER_NAME = re.compile(
     re.IGNORECASE,
 )
 _SAMPLES_TO_JUDGE_BY = 2048
+_LONGEST_SHORT_CYCLE = 1024
 _LONGEST_PACKET = 32  # samples that may share one count. A count of trials or blocks is held for longer
 
 
@@ -185,6 +186,9 @@ def _gaps_in_cycle(values: Values) -> Integers:
     )
     ordered = np.sort(before)
     visits = np.searchsorted(ordered, jumps[:, 0], "right") - np.searchsorted(ordered, jumps[:, 0])
-    wraps = (jumps[:, 0] == max(ordered[-1], after[-1])) & (jumps[:, 1] == min(ordered[0], after.min()))
+    top, bottom = max(ordered[-1], after[-1]), min(ordered[0], after.min())
+    # An endless counter that starts again marks a join. Cycles are short, or fill a number of bytes.
+    is_cycle = top - bottom <= _LONGEST_SHORT_CYCLE or top + 1 in (2**15, 2**16, 2**24, 2**31, 2**32)
+    wraps = (jumps == [top, bottom]).all(axis=1) & is_cycle
     in_cycle = wraps | ((times > 1) & (2 * times > visits))
     return known[changes[odd[~in_cycle[which.ravel()]]] + 1]

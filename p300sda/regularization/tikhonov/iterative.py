@@ -70,7 +70,10 @@ class Iteration:
         return np.array([self._least_squares(row, each) for row, each in zip(rows, alpha, strict=True)])
 
     def observe(self, rows: Numbers, sigma: Floats | None, rule: str) -> Observations:
-        """Take more steps until the rule's minimum lies where the quadratures have converged."""
+        """Take more steps until the rule's minimum lies where the quadratures have converged.
+
+        With a smoothing operator they converge around a centre, which is moved towards that minimum.
+        """
         if len(rows) > _MOST_COLUMNS:
             raise InputError(f"y has {len(rows)} columns; iterate on at most {_MOST_COLUMNS} at a time")
         is_plain, centre = self.smoothing is None, 1.0
@@ -101,7 +104,9 @@ class Iteration:
         )
 
     def _projector(self, rows: Numbers, centre: float) -> Callable[[int], Projection]:
-        """With L = I the nodes are s^2. With another L they are s^2 / (s^2 + centre^2), the eigenvalues of
+        """A function from a number of steps to the spectrum that they give.
+
+        With L = I the nodes are s^2. With another L they are s^2 / (s^2 + centre^2), the eigenvalues of
         the hat matrix at alpha = `centre`: a step then costs a solve, but few serve the alphas around it.
         """
         from scipy.linalg import block_diag
@@ -122,10 +127,8 @@ class Iteration:
                 return inner(vectors)[:n]
 
             start = self._fitted(signs, centre) if n > m else signs
-        from_y, from_signs = (
-            Lanczos(outer, rows.T),
-            Lanczos(inner, start) if n > m else Lanczos(outer, signs[:n]),
-        )
+        from_y = Lanczos(outer, rows.T)
+        from_signs = Lanczos(inner, start) if n > m else Lanczos(outer, signs[:n])
 
         def project(steps: int) -> Projection:
             (y_nodes, y_weights), (nodes, weights) = from_y.quadrature(steps), from_signs.quadrature(steps)

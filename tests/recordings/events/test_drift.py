@@ -42,9 +42,10 @@ def test_right_onsets_pass_as_do_a_lag_no_response_and_mains_hum():
 def test_times_cannot_be_placed_after_lost_samples_of_unknown_length():
     counter = np.arange(RUN.signal.shape[1]) % 256
     signal = np.delete(np.vstack([RUN.signal, counter]), np.s_[9000:9300], axis=1)
-    recording = Recording(signal, 256, [*RUN.channels, "Counter"])
-    with pytest.raises(InputError, match="samples were lost"):
-        require_no_drift(recording, ROWS, ONSETS, RUN.labels)
+    for stamps_s in (None, 1.7e9 + np.arange(signal.shape[1]) / 256):
+        recording = Recording(signal, 256, [*RUN.channels, "Counter"], stamps_s=stamps_s)
+        with pytest.raises(InputError, match="samples were lost"):
+            require_no_drift(recording, ROWS, ONSETS, RUN.labels)
 
 
 def test_the_key_that_the_refusal_names_puts_the_flashes_back(tmp_path):

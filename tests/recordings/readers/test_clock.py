@@ -71,6 +71,11 @@ def test_a_gap_in_any_cycle_is_a_break_and_its_wrap_is_not(cycle, name):
     assert breaks_of(np.delete(counter, lost), name) == [1200, 5100 - 24, 12_000 - 120]
 
 
+def test_an_endless_counter_that_starts_again_is_a_join():
+    assert breaks_of(np.r_[1:9000, 1:7000]) == [8999]
+    assert breaks_of(np.arange(60_000, 70_000) % 65_536) == []
+
+
 def test_other_columns_are_no_counters():
     trials = np.arange(N) // 500
     assert breaks_of(trials + (trials > 9), "Trial Counter") == []
