@@ -79,7 +79,7 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
                     _add_speller(rows, key, auc)
         _add_statistics(rows, dataset, methods)
     rows["failures"] = list(failures)
-    tables = {name: table(name, rows[name]) for name in TABLES}
+    tables = {name: rows_of(name, rows[name]) for name in TABLES}
     tables["accounting"]["dropped_edge"] = 2
     index = {
         "format_version": 2,
@@ -90,7 +90,7 @@ def invent(datasets=None, methods=("sda", "gsda_stop"), failures=(), speller=Tru
     return InventedResults(Path(), index, **tables, archives=archives)
 
 
-def table(name, rows):
+def rows_of(name, rows):
     """Columns that the rows stop short of are empty."""
     columns = TABLES[name].split()
     empty = ["" if column in TEXT_COLUMNS else np.nan for column in columns]

@@ -8,12 +8,14 @@ import pytest
 from rich.console import Console
 
 import p300sda
-from p300sda.report import terminal_table, write_report
+from p300sda.report import methods_paragraph, terminal_table, write_report
+from p300sda.report.drawing import gallery
+from p300sda.report.subjects import read_subjects
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
 from p300sda.study import load_results
 from tests.conftest import ROOT
-from tests.report.invented import CHANNELS, invent
+from tests.report.invented import CHANNELS, invent, rows_of
 
 FORMULA, MATHS = "=1+<b>x", "$a_b$"
 
@@ -210,3 +212,18 @@ def test_conditions_groups_and_channels_reach_the_page(lab, tmp_path):
         assert ("td", f"{values.mean():.3f} ± {values.std():.3f}") in texts
     gap = (aucs["early"] - aucs["late"]).mean()
     assert f"condition early minus late is {gap:+.3f}" in " ".join(printed(results).split())
+
+
+def test_the_adaptive_speller_is_shown_as_typed_and_as_revised():
+    results = invent({"lab": dict.fromkeys("AB", CHANNELS)}, methods=["free"])
+    results.pipeline["methods"][0]["method"] = "adaptive"
+    wrong = {"A": [(1, 1), (2, 1), (2, 0)], "B": [(1, 1), (1, 0), (1, 0)]}  # typed, revised
+    rows = [["lab", name, "free", 10, k + 1, k + 1, *own[k]] for name, own in wrong.items() for k in range(3)]
+    results = replace(results, adaptive=rows_of("adaptive", rows), stopping=results.stopping[:0])
+    plates = gallery.plates(results, "lab", read_subjects(results, "lab"))["speller"]
+    typed, revised = plates[-1].chart.panels[""]
+    assert (list(typed.y), list(revised.y)) == ([100, 75, 50], [100, 25, 0])
+    assert "Once revised, 6 of 6 are right" in everywhere(results)[0]
+    text = methods_paragraph(results, "lab")
+    assert "without labels" in text
+    assert not re.search("cross-validation|out-of-fold|Dynamic stopping|training data", text)

@@ -10,10 +10,11 @@ from p300sda.report.drawing.averages import Averages, average
 from p300sda.report.drawing.charts import MOST_NAMED_ROWS, Chart, Map, Plate
 from p300sda.report.subjects import Analysed
 from p300sda.report.text.rows import comparable_rows, of_dataset, of_method, ranked_methods
-from p300sda.report.text.words import count
+from p300sda.report.text.words import count, span
 from p300sda.study.erp.scalp import flat_positions
 from p300sda.study.results import Results
 
+MOST_REPLAYS = 4
 _REGROUPED = "A sequence shows each stimulus once. Each disjoint group of a letter's sequences counts."
 _SPELLER_CURVES = {
     "speller_accuracy": ("percent", "Letter accuracy", "Letters right (%)"),
@@ -32,7 +33,7 @@ def plates(
         "performance": list(_performance(results, dataset, averages, ranked[0])),
         "channels": list(_channels(results, dataset)),
         "design": list(_design(results, dataset, ranked[0])),
-        "speller": list(_speller(results, dataset, ranked[0])),
+        "speller": [*_speller(results, dataset, ranked[0]), *_adaptive(results, dataset, ranked)],
         "signals": list(_signals(averages, ranked)),
         "regularization": list(_regularization(subjects, ranked)),
     }
@@ -110,6 +111,19 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
         caption = f"A point for each threshold. Up and to the left is better. {_curves_over(dynamic)}"
         chart = plots.stopping_curve(rows[rows["method"] == leader], dynamic)
         yield Plate("stopping", f"Dynamic stopping with {leader}", caption, chart)
+
+
+def _adaptive(results: Results, dataset: str, ranked: list[str]) -> Iterator[Plate]:
+    replayed = [method for method in ranked if len(of_method(results.adaptive, dataset, method))]
+    for method in replayed:
+        rows = of_method(results.adaptive, dataset, method)
+        reach = rows.groupby("sequences")["subject"].nunique().nlargest(MOST_REPLAYS).sort_index()
+        replays = {k: comparable_rows(rows[rows["sequences"] == k], "selections") for k in reach.index}
+        sizes = pd.Series([each["subject"].nunique() for each in replays.values()])
+        caption = "Typed: as each letter stood when it was selected. Revised: as it stands now. "
+        caption += f"Subjects pooled: {span(sizes)}."
+        name = "adaptive" if len(replayed) == 1 else f"adaptive_{method}"
+        yield Plate(name, f"Spelling with no calibration: {method}", caption, plots.adaptive_errors(replays))
 
 
 def _signals(averages: Averages, ranked: list[str]) -> Iterator[Plate]:

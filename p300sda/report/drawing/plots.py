@@ -10,6 +10,7 @@ from p300sda.arrays import Floats, Integers
 from p300sda.report.drawing import charts
 from p300sda.report.drawing.averages import FALSE_POSITIVE_RATES, Averages
 from p300sda.report.drawing.charts import Axis, Lines, Map, Series, look
+from p300sda.report.text.words import count
 
 MOST_INTERVALS = 40
 MOST_ERP_CHANNELS = 12
@@ -91,6 +92,18 @@ def stopping_curve(fixed: pd.DataFrame, dynamic: pd.DataFrame) -> Lines:
         curve(dynamic, "threshold", "Dynamic stopping", 1),
     ]
     return Lines({"": series}, Axis("Flashes a letter (mean)"), Axis("Letters right (%)"))
+
+
+def adaptive_errors(replays: dict[int, pd.DataFrame]) -> Lines:
+    """From one method's rows of `adaptive`, by the number of sequences. Subjects' counts are pooled."""
+    series = []
+    for index, (sequences, rows) in enumerate(replays.items()):
+        sums = rows.groupby("selections")[["letters", "wrong_typed", "wrong_revised"]].sum()
+        for when, dash in ("typed", "--"), ("revised", "-"):
+            errors = 100 * sums[f"wrong_{when}"] / sums["letters"].where(sums["letters"] > 0)
+            label = f"{count(sequences, 'sequence')}, {when}"
+            series.append(Series(sums.index, errors, label, **look(index, dash=dash, weight=0.8)))
+    return Lines({"": series}, Axis("Selections so far", scale="count"), Axis("Letters wrong so far (%)"))
 
 
 def erps(averages: Averages, kind: str) -> Lines:

@@ -10,6 +10,7 @@ from p300sda.report.text.words import count, in_words
 Settings = dict[str, Any]
 
 ESTIMATORS = {
+    "adaptive": "an adaptive speller that needs no calibration",
     "SDA": "sparse discriminant analysis (SDA; Clemmensen et al., 2011)",
     "GSDA": "generalized sparse discriminant analysis (GSDA; Peterson et al., 2017)",
     "AutoSDA": "AutoSDA, a sparse discriminant classifier that sets its own parameters",

@@ -4,7 +4,7 @@ import pandas as pd
 
 from p300sda.report.paragraph.classifiers import amplitude_limit
 from p300sda.report.text import doubts
-from p300sda.report.text.rows import of_dataset
+from p300sda.report.text.rows import adaptive_methods, of_dataset
 from p300sda.report.text.words import count, in_words, span
 from p300sda.speller.vocabulary import is_language_code
 from p300sda.study.results import Results
@@ -28,13 +28,23 @@ DECODERS = {
 
 def evaluation_sentences(results: Results, dataset: str) -> list[str]:
     settings, rows = results.pipeline["evaluation"], of_dataset(results.subjects, dataset)
-    scheme = SCHEMES[settings["scheme"]].format(**settings | {"folds": span(rows["folds"])})
-    sentences = [f"The area under the ROC curve (AUC) was measured by {scheme}"]
-    if settings["scheme"] in ("contiguous", "letters", "chronological"):
-        sentences.append("Training epochs that overlapped a test epoch in time were left out")
+    sentences, replayed = [], rows["method"].isin(adaptive_methods(results))
+    if len(folds := rows["folds"][~replayed]):
+        scheme = SCHEMES[settings["scheme"]].format(**settings | {"folds": span(folds)})
+        sentences.append(f"The area under the ROC curve (AUC) was measured by {scheme}")
+        if settings["scheme"] in ("contiguous", "letters", "chronological"):
+            sentences.append("Training epochs that overlapped a test epoch in time were left out")
+        sentences.append("All parameters were learnt from training data alone")
+    if replayed.any():
+        sentences.append(
+            "The adaptive speller got each subject's selections in their recorded order, without labels or "
+            "folds. It sought the text under which all selections share one response, and revised earlier "
+            "selections after each new one. Its area under the ROC curve (AUC) is of the scores that each "
+            "letter got before it was learnt from"
+        )
     sentences.append(
-        "All parameters were learnt from training data alone. Each subject's 95% interval was "
-        "computed over blocks of consecutive flashes, since neighbouring flashes are not independent"
+        "Each subject's 95% interval was computed over blocks of consecutive flashes, since neighbouring "
+        "flashes are not independent"
     )
     if rows["p_chance"].notna().any():
         sentences.append(
@@ -67,11 +77,14 @@ def speller_sentences(results: Results, dataset: str, recordings: pd.DataFrame) 
         return []
     settings = results.pipeline["speller"]
     spellers = recordings[recordings["subject"].isin(rows["subject"])]
-    sentences = [
-        f"Letters were decoded among {span(spellers['items'])} items from out-of-fold scores, "
-        + DECODERS[settings["decoder"]],
-        "Dynamic stopping ended a letter once an item's posterior probability reached a threshold",
-    ]
+    decoded = f"Letters were decoded among {span(spellers['items'])} items"
+    if rows["method"].isin(adaptive_methods(results)).all():
+        sentences = [decoded]
+    else:
+        sentences = [
+            f"{decoded} from out-of-fold scores, {DECODERS[settings['decoder']]}",
+            "Dynamic stopping ended a letter once an item's posterior probability reached a threshold",
+        ]
     if (rows["selections"] > rows["letters"]).any() or rows["letters"].isna().any():
         sentences.append(
             "At a fixed number of sequences, each disjoint group of a letter's sequences was a selection"

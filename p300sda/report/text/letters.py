@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from p300sda.report.text.rows import by_subject, comparable_rows, of_method
+from p300sda.report.text.rows import adaptive_methods, by_subject, comparable_rows, of_method
 from p300sda.report.text.tables import TextTable
 from p300sda.report.text.words import ABSENT, count
 from p300sda.study.results import Results
@@ -43,7 +43,8 @@ def letter_table(results: Results, dataset: str, method: str) -> TextTable:
         rows.append(
             [subject, gap.join(targets), gap.join(spelled), f"{right} of {known}" if known else ABSENT]
         )
-    note = f"From all of each letter's flashes. {KEY}"
+    revised = ", as revised at the end" * (method in adaptive_methods(results))
+    note = f"From all of each letter's flashes{revised}. {KEY}"
     return TextTable(f"Text spelled by {method}", ["Subject", "Target", "Spelled", "Right"], rows, note, 3)
 
 
@@ -63,6 +64,12 @@ def letter_lines(results: Results, dataset: str, method: str) -> list[str]:
     subjects, others = rows["subject"].nunique(), everyone["subject"].nunique()
     who = f", in the {subjects} of {others} subjects with that many," * (subjects < others)
     lines = [f"With {count(most, 'sequence')}{who} {method} gets {_accuracy(points[most], true_letters)}."]
+    if len(replay := of_method(results.adaptive, dataset, method)):
+        replay = replay[(replay["sequences"] == most) & replay["subject"].isin(rows["subject"])]
+        total, wrong = replay.groupby("subject")[["letters", "wrong_revised"]].last().sum().astype(int)
+        lines.append(
+            f"That is as typed, with no calibration. Once revised, {total - wrong:,} of {total:,} are right."
+        )
     if usable and usable[0] < most:
         lines.append(
             f"With {count(usable[0], 'sequence')} it gets {_accuracy(points[usable[0]], true_letters)}."

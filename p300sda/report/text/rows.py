@@ -29,6 +29,11 @@ def datasets(results: Results) -> list[str]:
     return list(results.summary["dataset"].unique())
 
 
+def adaptive_methods(results: Results) -> list[str]:
+    """Those that learn as they spell, with no labels and no folds."""
+    return [method["name"] for method in results.pipeline["methods"] if method["method"] == "adaptive"]
+
+
 def common_aucs(results: Results, dataset: str) -> pd.DataFrame:
     """Subjects by methods, of those on whom no method failed. One that always failed is left out."""
     aucs = of_dataset(results.subjects, dataset).pivot(index="subject", columns="method", values="auc")

@@ -7,8 +7,17 @@ from typing import Any
 import pandas as pd
 
 from p300sda.report.text import doubts
-from p300sda.report.text.rows import common_aucs, of_dataset
-from p300sda.report.text.words import ABSENT, count, drop_reason, interval, mean_and_sd, number, p_value
+from p300sda.report.text.rows import adaptive_methods, common_aucs, of_dataset
+from p300sda.report.text.words import (
+    ABSENT,
+    count,
+    drop_reason,
+    in_words,
+    interval,
+    mean_and_sd,
+    number,
+    p_value,
+)
 from p300sda.study.results import Results
 
 
@@ -42,6 +51,10 @@ def auc_table(results: Results, dataset: str) -> TextTable:
 
     note = ["Simulated data."] if results.index["datasets"][dataset]["simulated"] else []
     note.append("Mean ± SD over subjects." if subjects > 1 else "Mean over folds.")
+    if replayed := [name for name in adaptive_methods(results) if name in set(summary["method"])]:
+        note.append(
+            f"No labels and no folds for {in_words(replayed)}: each letter is scored from those before it."
+        )
     if tested:
         note.append(
             "Bold: the highest, and those not significantly below it (paired Wilcoxon tests, "
