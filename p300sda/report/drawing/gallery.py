@@ -15,7 +15,6 @@ from p300sda.study.erp.scalp import flat_positions
 from p300sda.study.results import Results
 
 MOST_REPLAYS = 4
-_REGROUPED = "A sequence shows each stimulus once. Each disjoint group of a letter's sequences counts."
 _SPELLER_CURVES = {
     "speller_accuracy": ("percent", "Letter accuracy", "Letters right (%)"),
     "speller_bits": ("bits_per_minute", "Information transfer rate", "Bits a minute"),
@@ -55,7 +54,7 @@ def _performance(results: Results, dataset: str, averages: Averages, leader: str
     subjects, whose = rows["subject"].nunique(), " for that method" * (len(rows) > plots.MOST_INTERVALS)
     caption = f"Ranked by {leader}. " * (subjects > 1) + f"Lines are 95% intervals{whose}. Chance is 0.5."
     yield Plate("auc", "AUC of each subject", caption, plots.auc_by_subject(rows, results.methods, leader))
-    caption = f"Single flashes, from out-of-fold scores with the folds pooled. {_curves_over(rows)}"
+    caption = f"Single flashes, from each subject's held-out scores, pooled. {_curves_over(rows)}"
     yield Plate("roc", "ROC curves", caption, plots.roc_curves(averages.roc, results.methods))
     if len(rows := of_dataset(results.learning, dataset)):
         rows = comparable_rows(rows, "flashes")
@@ -101,9 +100,12 @@ def _speller(results: Results, dataset: str, leader: str) -> Iterator[Plate]:
         return
     rows = comparable_rows(rows, "sequences").assign(percent=lambda table: 100 * table["accuracy"])
     who = _curves_over(rows)
+    counted = "A sequence shows each stimulus once."
+    if not (rows["selections"] == rows["letters"]).all():
+        counted += " Each disjoint group of a letter's sequences counts."
     for name, (column, title, label) in _SPELLER_CURVES.items():
         if rows[column].notna().any():
-            caption = _REGROUPED if column == "percent" else "Pauses are included."
+            caption = counted if column == "percent" else "Pauses are included."
             chart = plots.mean_curves(rows, results.methods, "sequences", column, "Sequences a letter", label)
             yield Plate(name, title, f"{caption} {who}", chart)
     dynamic = of_dataset(results.stopping, dataset)

@@ -128,7 +128,7 @@ def subject_table(results: Results, dataset: str) -> TextTable:
             number(row.auc, ".3f") + " †" * doubts.at_chance(row) + ends
         )
     rows = [[name, *(row.get(method, ABSENT) for method in results.methods)] for name, row in cells.items()]
-    note = "Mean over folds (95% interval). † Not above chance."
+    note = "With 95% intervals. † Not above chance."
     return TextTable("AUC of each subject", ["Subject", *results.methods], rows, note)
 
 
