@@ -75,7 +75,7 @@ class Uncalibrated:
     Examples
     --------
     >>> import p300sda
-    >>> len(p300sda.spell("lab/sim01_run1.dat", quiet=True).prediction.letters)
+    >>> len(p300sda.spell("lab/sim01_run1.dat").prediction.letters)
     6
     """
 
@@ -110,7 +110,7 @@ class Uncalibrated:
         --------
         >>> import p300sda
         >>> _ = p300sda.recordings.simulate_dataset("long", subjects=1, letters=8, sequences=15)
-        >>> p300sda.spell("long", quiet=True).model().save("learnt.npz")
+        >>> p300sda.spell("long").model().save("learnt.npz")
         """
         flashes = self._trials.flashes
         rows = np.flatnonzero(flashes["label"] != UNLABELLED)
