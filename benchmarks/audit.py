@@ -19,7 +19,7 @@ from p300sda.recordings.audit.contrast import contrast_of
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.loading import joining, runs
 from p300sda.recordings.readers.subjects import recordings_of
-from p300sda.recordings.simulation import simulate_run
+from p300sda.recordings.simulation import simulate_dataset, simulate_run
 from p300sda.study.audit.copies import copies_between
 
 CONTINUOUS = ["bci2000", "openvibe", "gtec", "guger2009", "muse", "guess-the-number"]
@@ -265,7 +265,7 @@ def cost(data_dir):
     rows = []
     with tempfile.TemporaryDirectory() as folder, timed(joining, "audited"), timed(runs, "contrast_of"):
         p300sda.run(dataset="bci2000", data_dir=data_dir, out=f"{folder}/warm", jobs=1, quiet=True)
-        simulated = p300sda.simulate_dataset(f"{folder}/lab", subjects=8)
+        simulated = simulate_dataset(f"{folder}/lab", subjects=8)
         for manifest, dataset in ((simulated, "simulated"), (None, "akimpech-epochs"), (None, "shaabani")):
             spent.clear()
             start, keys = time.process_time(), {} if manifest else {"data_dir": data_dir}
