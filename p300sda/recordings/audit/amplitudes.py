@@ -1,6 +1,7 @@
 """Gains that change within a subject, and amplitudes that EEG cannot have."""
 
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def _stretches(run: RunEpochs, name: str) -> list[_Stretch]:
         )
         for block in range(n_blocks - 1)
     ]
-    whole = levels if n_blocks < 3 else np.quantile(levels, [0.25, 0.75], axis=0)
+    whole = levels if n_blocks < 3 else np.sort(levels, axis=0)[[n_blocks // 4, -1 - n_blocks // 4]]
     return [_Stretch(name, whole, doubt), *pairs]
 
 
@@ -84,12 +85,12 @@ def _levels(epochs: Floats) -> Floats:
 
 
 def usual_swing(run: RunEpochs) -> float:
-    return float(np.median(run.swings[run.swings > 0])) if run.swings.any() else 0.0
+    return median([swing for swing in run.swings.tolist() if swing > 0] or [0.0])
 
 
 def has_impossible_amplitude(run: RunEpochs) -> bool:
     lowest, highest = PLAUSIBLE_UV
-    return run.unit == "uV" and (0 < usual_swing(run) < lowest or usual_swing(run) > highest)
+    return run.unit == "uV" and not lowest <= (usual_swing(run) or lowest) <= highest
 
 
 def channel_notes(run: RunEpochs) -> list[str]:

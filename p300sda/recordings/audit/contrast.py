@@ -11,7 +11,7 @@ from p300sda.recordings.audit.separation import FEWEST, Classes, are_enough, eve
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import TARGET
 
-_MOST = 96  # flashes of each class
+_MOST = 80  # flashes of each class
 _TOO_LARGE = 1e200
 _WINDOW_S = (-0.45, 1.0)
 _BEFORE_S, _STEP_S = -0.05, 1 / 32  # what precedes the flash beyond doubt, and the steps that it is cut into
@@ -52,7 +52,7 @@ def contrast_of(
                 if recording.is_epoched
                 else signal[:, number : number + len(times_s)]
             )
-            window = part[channels].astype(float, copy=False)
+            window = np.ascontiguousarray(part[channels], float)
             yield window if np.vdot(window, window) < _TOO_LARGE else np.zeros_like(window)  # or NaN
 
     return _contrast(windows, np.array(recording.names)[channels].tolist(), times_s, is_target)

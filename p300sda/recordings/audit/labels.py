@@ -71,7 +71,7 @@ def _layout_reverses(run: RunEpochs) -> bool:
 
 def _opposed_run(sample: Sample) -> int | None:
     """The run that the other runs' response scores worst, if it scores far below chance."""
-    runs = {run: sample.classes[rows] for run, rows in sample.rows_by_run.items()}
+    runs = sample.by_run
     if len(runs) < 2:
         return None
     inverse = np.linalg.inv(sample.classes.across_channels)

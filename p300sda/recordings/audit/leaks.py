@@ -11,7 +11,7 @@ import numpy as np
 
 from p300sda.arrays import Booleans
 from p300sda.recordings.audit.sample import Sample
-from p300sda.recordings.audit.separation import apart, d_prime
+from p300sda.recordings.audit.separation import apart, beyond_chance, d_prime
 from p300sda.recordings.names import channel_key
 
 _ONSET_S = 0.05
@@ -35,14 +35,10 @@ def find_leak(sample: Sample) -> Leak | None:
     return next((leak for find in (_too_good, _edges, _at_onset) for leak in find(sample)), None)
 
 
-def _parts(sample: Sample) -> list[tuple[int | None, slice]]:
-    return [(None, slice(None)), *sample.rows_by_run.items()]
-
-
 def _too_good(sample: Sample) -> Iterator[Leak]:
     classes = sample.classes
     scores = classes.channel_scores()
-    for run, rows in _parts(sample):
+    for run, rows in [(None, slice(None)), *sample.rows_by_run.items()]:
         is_target = classes.is_target[rows]
         separations = d_prime(scores[rows], is_target)
         doubt = 1 + 1 / np.sqrt(min(is_target.sum(), (~is_target).sum()))  # about two standard errors
@@ -68,8 +64,12 @@ def _at_onset(sample: Sample) -> Iterator[Leak]:
     early = sample.times_s < _ONSET_S
     if not early.any():
         return
-    for run, rows in _parts(sample):
-        classes = sample.classes if run is None else sample.classes[rows]
+    inverse = np.linalg.inv(sample.classes.across_channels)
+    for run, classes in [(None, sample.classes), *sample.by_run.items()]:
+        # A first look with all runs' noise, which spares most runs an estimate of their own.
+        squares = np.sum(inverse @ classes.difference[:, early] * classes.difference[:, early], axis=0)
+        if not beyond_chance(squares.max() / classes.chance, len(inverse), odds=50):
+            continue
         if classes.by_time[early].max() > max(_AT_ONSET, _ONSET_SHARE * classes.by_time.max()):
             channels = apart(classes.by_feature[:, early].max(axis=1), _AT_ONSET)
             if not sample.differs_before_flash:  # or the markers lag, which is named elsewhere

@@ -1,5 +1,7 @@
 """A reference that differs between a subject's runs, where it is made of the channels themselves."""
 
+from statistics import median
+
 import numpy as np
 
 from p300sda.arrays import Floats
@@ -11,7 +13,7 @@ _FLASHES = 32
 
 def changed_reference(runs: list[RunEpochs], names: list[str]) -> tuple[str, str] | None:
     """The fact that shows it, if any does, and the pipeline's `reference` that makes the runs alike."""
-    rows = {name: _some_rows(run) for name, run in zip(names, runs, strict=True)}
+    rows = {name: _some_rows(run) for name, run in zip(names, runs, strict=True) if len(runs) > 1}
     rows = {name: each for name, each in rows.items() if each.any()}
     firsts = {reference: name for name in reversed(rows) for reference in _references(rows[name])}
     for reference, name in firsts.items():
@@ -35,19 +37,22 @@ def is_average_referenced(run: RunEpochs) -> bool:
 def _some_rows(run: RunEpochs) -> Floats:
     """(channels, samples) of slopes, which no offset or drift bears on."""
     slopes = np.diff(run.data[:: max(1, len(run.data) // _FLASHES)])
-    slopes /= np.linalg.norm(slopes, axis=(1, 2), keepdims=True) + 1e-300  # or an artefact would decide
+    sizes = np.sqrt(np.einsum("fct,fct->f", slopes, slopes))
+    slopes /= sizes[:, None, None] + 1e-300  # or an artefact would decide
     return slopes.swapaxes(0, 1).reshape(len(run.channels), -1)
 
 
 def _references(rows: Floats) -> list[tuple[int, ...]]:
     """The sets of channels whose mean is zero, of those that serve as references: all, a pair, or one."""
     products = rows @ rows.T
-    powers, everything = products.diagonal(), tuple(range(len(rows)))
-    is_zero = (powers[:, None] + powers + 2 * products) / 4 <= _ZERO**2 * np.median(powers)
-    flat = is_zero.diagonal()
-    pairs = np.argwhere(np.triu(is_zero & ~flat & ~flat[:, None], 1)).tolist()
-    singles = [(int(flat.argmax()),)] if flat.sum() == 1 else []  # several flat channels are dead ones
-    return [everything] * (_level(rows, everything) < _ZERO) + [tuple(pair) for pair in pairs] + singles
+    powers = products.diagonal()
+    zero = _ZERO**2 * median(powers[powers > 0])
+    found = [tuple(range(len(rows)))] if products.mean() < zero else []
+    if (is_zero := (powers[:, None] + powers + 2 * products) / 4 < zero).any():
+        flat = is_zero.diagonal()
+        found += map(tuple, np.argwhere(np.triu(is_zero & ~flat & ~flat[:, None], 1)).tolist())
+        found += [(int(flat.argmax()),)] if flat.sum() == 1 else []  # several flat channels are dead ones
+    return found
 
 
 def _level(rows: Floats, channels: tuple[int, ...]) -> float:

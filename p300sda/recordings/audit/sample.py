@@ -59,6 +59,10 @@ class Sample:
             if len(rows) > 1 and are_enough(self.classes.is_target[each])
         }
 
+    @cached_property
+    def by_run(self) -> dict[int, Classes]:
+        return {run: self.classes[rows] for run, rows in self.rows_by_run.items()}
+
     @property
     def differs_before_flash(self) -> bool:
         """By more than the responses to neighbouring flashes explain."""
