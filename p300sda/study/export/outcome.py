@@ -67,7 +67,7 @@ class Export:
         ]
         if self.speller.empty:
             return "\n".join(
-                [*lines, 'No sequences are advised: that needs letters, and "speller" in the manifest.']
+                [*lines, 'No sequences are advised: that needs several letters, and a known "speller".']
             )
         lines.append(
             f"Cross-validated letters: {self.letters}. Each disjoint group of sequences is a selection:"
