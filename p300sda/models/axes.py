@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,6 +44,11 @@ class Axes:
     @classmethod
     def of(cls, trials: Trials) -> Axes:
         return cls(trials.channels, tuple(trials.times_s.round(6).tolist()))
+
+    @classmethod
+    def restored(cls, header: Mapping[str, Any]) -> Axes:
+        """Undo `asdict`, from an archive's header."""
+        return cls(tuple(map(str, header["channels"])), tuple(map(float, header["times_s"])))
 
     def load(
         self,

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from p300sda.arrays import Floats
 from p300sda.errors import InputError
@@ -71,6 +72,13 @@ class Origin(Settings):
     renamed: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     unnamed_counts: tuple[int, ...] = ()  # of channels, in the files that named none
     patterns: tuple[str, ...] = ()  # of the files' paths
+
+    @field_validator("speller")
+    @classmethod
+    def _lights_its_items(cls, speller: Speller | None) -> Speller | None:
+        if speller and not {*chain(*speller.lit.values()), 0} <= set(range(len(speller.items))):
+            raise ValueError("the speller lights items that it does not have")
+        return speller
 
     @classmethod
     def of(cls, trials: Trials, subject: Subject, stated: Sequence[Stated]) -> Origin:

@@ -335,6 +335,8 @@ class Model:
                 'continuous recordings with "preprocessing: {causal: true}" in the pipeline.'
             )
         scores = LiveScores(self.score, self.axes, self.preprocessing, self.origin, channels, rate_hz, unit)
+        if not isinstance(speller, Speller | None):
+            raise InputError(f"speller is a p300sda.recordings.Speller, not {speller!r:.60}")
         shift_s = self.reading.get("events", {}).get("shift_s", 0.0)
         if (speller := speller or self.origin.speller) is None:
             return Stream(scores, None, shift_s)
@@ -419,7 +421,7 @@ def load_model(path: str | Path) -> Model:
             limits=arrays.get("limits"),
             calibration=Calibration.restored(header, arrays),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),
-            axes=Axes(tuple(header["channels"]), tuple(header["times_s"])),
+            axes=Axes.restored(header),
             origin=Origin.model_validate(header["origin"]),
             reading=dict(header["reading"]),
             spelling=Spelling.model_validate(header["spelling"]),

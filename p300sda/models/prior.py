@@ -137,7 +137,7 @@ def load_prior(path: str | Path, preprocessing: Preprocessing) -> SavedPrior:
         theirs = validate_settings(header["preprocessing"], Preprocessing, path.name).model_dump(mode="json")
         saved = SavedPrior(
             storage.from_arrays(Prior, arrays, "prior"),
-            Axes(tuple(header["channels"]), tuple(header["times_s"])),
+            Axes.restored(header),
             theirs,
             sources,
             tuple(filter(None, signatures)) if all(signatures) else (),

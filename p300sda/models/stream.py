@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ class LiveScores:
         if isinstance(channels, str) or not np.iterable(channels):
             raise InputError(f"channels is a list of names, not {channels!r}")
         names, advice = (
-            origin.names_for([str(name) for name in channels]),
+            origin.names_for(own := [str(name) for name in channels]),
             "it among the stream's channels: the model needs it",
         )
         limits.require(len(names), limits.CHANNELS, "channels")
@@ -109,6 +110,7 @@ class LiveScores:
         )
         needed = rows + [row for row in reference if row not in rows]
         self._rows, self._n_features = np.array(needed), len(rows)
+        self.names = [own[row] for row in needed]
         self._against = [needed.index(row) for row in reference] if settings.reference else None
         self._scale, self._score, self._roughness = _factor(unit, origin), score, origin.roughness
         self._ratios: list[float] = []
@@ -257,6 +259,8 @@ class Stream:
         The speller's, in the order of the letter's probabilities.
     text : str
         What `next_letter` has typed.
+    bad_channels : list of str
+        Those of the model's that are NaN, flat or swinging wildly at the moment.
     n_samples : int
         How many have been pushed or lost, and so the number of the next one.
 
@@ -282,6 +286,10 @@ class Stream:
     @property
     def n_samples(self) -> int:
         return self._scores.cutter.n_samples
+
+    @property
+    def bad_channels(self) -> list[str]:
+        return list(compress(self._scores.names, self._scores.cutter.bad_now))
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -87,6 +87,13 @@ def rewritten(path, header=(), **arrays):
         (lambda path: path.unlink(), "no such file"),
         (lambda path: rewritten(path, {"format_version": 3}), "Upgrade"),
         (lambda path: rewritten(path, {"format": "p300sda prior"}), "not a p300sda model"),
+        (
+            lambda path: rewritten(
+                path, {"origin": {"swing": 1, "speller": {"items": ["A"], "lit": {1: [1]}}}}
+            ),
+            "damaged",
+        ),
+        (lambda path: rewritten(path, **{"signature.sizes": np.array([7])}), "damaged"),
         (lambda path: rewritten(path, {"channels": ["Cz"]}), "damaged"),
         (lambda path: rewritten(path, **{"scorer.intercept": np.array([np.nan])}), "damaged"),
         (lambda path: rewritten(path, limits=np.array([print], object)), "damaged"),

@@ -152,6 +152,15 @@ def test_channels_are_matched_by_name_and_the_unit_is_checked(model):
         model.stream(NEW.channels[:5], 256)
 
 
+def test_it_names_the_channels_that_are_bad_at_the_moment(model):
+    signal, stream, found = NEW.signal.copy(), model.stream(NEW.channels, 256), []
+    signal[0, 1999], signal[1, 2500:3000], signal[2, 3990] = np.nan, 7, 1e5
+    for start in range(0, 5000, 1000):
+        stream.push(signal[:, start : start + 1000])
+        found.append(stream.bad_channels)
+    assert found == [[], ["Fz"], ["C3"], ["Cz"], []]
+
+
 def test_an_amplifier_that_settles_is_not_taken_for_another_unit(model):
     times_s = np.arange(NEW.signal.shape[1]) / 256
     settling = 1e4 * np.exp(-times_s / 4) * np.cos(times_s)

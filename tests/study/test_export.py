@@ -136,6 +136,13 @@ def test_the_advice_is_the_fewest_sequences_from_which_on_the_letters_are_right(
     assert exported(folder, "noise.dat").sequences is None
 
 
+def test_markers_that_lead_move_the_weights_and_not_the_onsets(export, folder):
+    write_bci2000(folder / "early.dat", replace(RUN, onsets=RUN.onsets - 32))
+    shifted = exported(folder, "early.dat", events={"shift_s": 0.125})
+    expected = replayed(export, LATER.signal, LATER.onsets)
+    np.testing.assert_allclose(replayed(shifted, LATER.signal, LATER.onsets - 32), expected, atol=1e-6)
+
+
 def test_channels_keep_the_amplifiers_numbers(folder):
     export = exported(folder, channels=["Pz", "Cz"])
     assert (export.classifier.numbers, export.classifier.names) == ((3, 6), ("Cz", "Pz"))

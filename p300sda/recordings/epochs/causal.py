@@ -45,7 +45,8 @@ class CausalCutter:
         self._end = max(settings.tmax_s, *settings.baseline_s or [settings.tmax_s]) * rate_hz
         self._piece = round(PIECE_S * rate_hz)
         length = self._piece + int(max(self._end, 0) - min(self._offsets.min(), 0)) + 4
-        self._ring, self._marks = np.zeros((length, n_channels)), np.zeros((length, 2), np.int64)
+        self._ring, self._swings = np.zeros((2, length, n_channels))
+        self._marks = np.zeros((length, 2), np.int64)
         self.n_samples = 0
         self._wait_for(np.empty(0))
         self._nothing = Finished(
@@ -62,6 +63,11 @@ class CausalCutter:
     def faulty_samples(self) -> Integers:
         """For each channel, in how many it was stuck or swung wildly."""
         return self._channels["n_faulty"]
+
+    @property
+    def bad_now(self) -> Booleans:
+        """For each channel, whether its last sample was NaN or wild, or it stands still."""
+        return self._channels["at_fault"] | (self._channels["still_for"] >= 2 * self._signal["block"])
 
     def expect(self, onsets: Floats) -> None:
         """Add flashes, in order and in samples since the signal began."""
@@ -88,7 +94,14 @@ class CausalCutter:
         # Always a fresh array in C order, or the kernel would be compiled anew for each kind.
         block = np.array(samples, np.float64, order="C")
         self._follow(
-            block, self._signal, self._channels, self._sections, self._delays, self._ring, self._marks
+            block,
+            self._signal,
+            self._channels,
+            self._sections,
+            self._delays,
+            self._ring,
+            self._swings,
+            self._marks,
         )
         self.n_samples += block.shape[1]
 
@@ -112,4 +125,5 @@ class CausalCutter:
         taps, weights = cubic_taps(positions[used], first[used, None], last[used, None])
         sampled = np.einsum("ftkc,ftk->fct", self._ring[taps % len(self._ring)], weights, order="C")
         epochs = less_baseline(sampled, self._settings.n_times)
-        return Finished(fate, *without_transients(epochs, self._settings))
+        swings = self._swings[last[used] % len(self._ring)]
+        return Finished(fate, *without_transients(epochs, self._settings, swings))

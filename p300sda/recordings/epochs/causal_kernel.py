@@ -23,6 +23,7 @@ CHANNEL = np.dtype(
         ("still_for", "i8"),  # samples since it last moved
         ("n_still", "i8"),  # in all
         ("n_faulty", "i8"),
+        ("at_fault", "?"),  # in the last sample
     ]
 )
 # What is known of the signal as a whole, and the limits that it is held to. Lengths are in samples.
@@ -51,12 +52,13 @@ def follow(
     sections: Floats,
     delays: Floats,
     ring: Floats,
+    swings: Floats,
     marks: Integers,
 ) -> None:
     """Take (channels, n) samples, and update the one SIGNAL, each CHANNEL and the filter's `delays`.
 
-    Sample t goes, filtered, to `ring[t % len(ring)]`. The same row of `marks` gets the first sample of its
-    clean stretch, and the last bad sample up to it.
+    Sample t goes, filtered, to `ring[t % len(ring)]`. The same row of `swings` gets the usual swings up to
+    it, and that of `marks` the first sample of its clean stretch and the last bad sample.
     """
     signal = signals[0]
     for column in range(samples.shape[1]):
@@ -73,6 +75,7 @@ def follow(
                 # Measured from its first sample, a stretch starts in the filter's steady state.
                 value = _through(sample[index] - channel["origin"], sections, delays[index])
                 ring[row, index] = value + signal["origin_gain"] * channel["origin"]
+                swings[row, index] = channel["usual_swing"]
         marks[row, 0], marks[row, 1] = signal["stretch_start"], signal["last_bad"]
         signal["n_samples"] = now + 1
 
@@ -91,10 +94,13 @@ def _through(value: float, sections: Floats, delays: Floats) -> float:
 @kernel
 def _is_bad(sample: Floats, signal: Any, channels: NDArray[Any]) -> bool:
     """Whether it is not a number, or every channel stands still, or one swings wildly or is stuck."""
-    for value in sample:
-        if not abs(value) < 1e100:
-            signal["continues"] = False
-            return True
+    missing = False
+    for index in range(len(channels)):
+        channels[index]["at_fault"] = not abs(sample[index]) < 1e100
+        missing |= channels[index]["at_fault"]
+    if missing:
+        signal["continues"] = False
+        return True
     signal["n_finite"] += 1
     frozen, faulty = True, False
     for index in range(len(channels)):
@@ -123,7 +129,7 @@ def _is_bad(sample: Floats, signal: Any, channels: NDArray[Any]) -> bool:
             or swing > signal["fault_ratio"] * channel["usual_swing"] > 0
         ):
             channel["n_faulty"] += 1
-            faulty = True
+            faulty = channel["at_fault"] = True
         if signal["in_block"] == signal["block"] and channel["high"] > channel["low"]:
             _learn_swing(channel, channel["high"] - channel["low"])
     signal["continues"] = True

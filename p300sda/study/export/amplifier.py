@@ -62,16 +62,16 @@ class Amplifiers:
         return [row + 1 for row in first]
 
 
-def block_means(asked: Preprocessing, amplifiers: list[Amplifier]) -> BlockMeans:
+def block_means(asked: Preprocessing, amplifiers: list[Amplifier], shift_s: float) -> BlockMeans:
     """The pipeline's window in whole blocks. The default is shortened to what BCI2000 will wait for."""
     if not amplifiers:
         raise InputError("there is no recording.")
     rate_hz, longest_s = amplifiers[0].rate_hz, min(each.longest_epoch_s for each in amplifiers)
-    length, first = math.ceil(rate_hz / BLOCKS_PER_S), round(asked.tmin_s * rate_hz)
-    wanted = count = int((asked.tmax_s * rate_hz - first) / length + 1e-9)
+    length, first = math.ceil(rate_hz / BLOCKS_PER_S), max(0, round((asked.tmin_s + shift_s) * rate_hz))
+    wanted = count = int(((asked.tmax_s + shift_s) * rate_hz - first) / length + 1e-9)
     while count > 0 and epoch_ms(first + count * length, rate_hz) > 1000 * longest_s + 1e-6:
         count -= 1
-    if count < wanted and ("tmax_s" in asked.changed or longest_s < SHORTEST_EPOCH_S):
+    if count < wanted and ("tmax_s" in asked.changed or longest_s - shift_s < SHORTEST_EPOCH_S):
         raise InputError(
             f"BCI2000 would refuse epochs of {asked.tmax_s:g} s: StimulusDuration, ISIMinDuration and "
             f'PostSequenceDuration add up to {longest_s:.3g} s in these files. Lower "tmax_s" in the '

@@ -31,8 +31,12 @@ def export_classifier(subject: Subject, pipeline: Pipeline, method: Method, map_
         with subject.blamed(run):
             amplifiers.add(read())
     with subject.blamed():
-        settings = block_means(pipeline.preprocessing, amplifiers.found)
-    trials = load_trials(subject, settings)
+        settings = block_means(pipeline.preprocessing, amplifiers.found, subject.entry.events.shift_s)
+    # BCI2000 counts from the marker as it was recorded, so the window has been shifted in its place.
+    events = subject.entry.events.model_copy(update={"shift_s": 0.0})
+    trials = load_trials(
+        replace(subject, entry=subject.entry.model_copy(update={"events": events})), settings
+    )
 
     trends = np.linalg.qr(np.vander(trials.times_s, 2))[0]
     detrending = np.eye(len(trends)) - trends @ trends.T
@@ -66,10 +70,8 @@ def export_classifier(subject: Subject, pipeline: Pipeline, method: Method, map_
 
 def _require_computable(pipeline: Pipeline, method: Method) -> None:
     settings, why = pipeline.preprocessing, None
-    # With no filter, the samples are as causal as can be.
-    if keys := [
-        key for key in FILTER_KEYS if key in settings.changed and key != "causal" and getattr(settings, key)
-    ]:
+    # Unfiltered samples are causal, and have no high-pass.
+    if keys := [key for key in FILTER_KEYS if settings.changed.get(key) and key != "causal"]:
         why = f'it does not filter, so remove "{keys[0]}"'
     elif settings.tmin_s < 0:
         why = 'it has no sample from before a flash, so raise "tmin_s" to 0'
@@ -89,11 +91,8 @@ def _weights(fitted: Fitted, trials: Trials) -> Floats:
         raise InputError(
             "BCI2000 computes only weighted sums, which this method is not. Choose another --method."
         )
-    weights = np.zeros((len(trials.channels), len(trials.times_s)))
-    weights[slice(None) if fitted.channels is None else fitted.channels] = fitted.scorer.coef.reshape(
-        -1, weights.shape[1]
-    )
-    return weights
+    shape = len(trials.channels), len(trials.times_s)
+    return fitted.over_all(*shape).coef.reshape(shape)
 
 
 def _unreferenced(
