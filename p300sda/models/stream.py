@@ -97,10 +97,8 @@ class LiveScores:
             raise InputError(f"rate_hz is a number from 1 to {_HIGHEST_RATE_HZ:.0f}, not {rate_hz!r}")
         if isinstance(channels, str) or not np.iterable(channels):
             raise InputError(f"channels is a list of names, not {channels!r}")
-        names, advice = (
-            origin.names_for(own := [str(name) for name in channels]),
-            "it among the stream's channels: the model needs it",
-        )
+        names = origin.names_for(own := [str(name) for name in channels])
+        advice = "it among the stream's channels: the model needs it"
         limits.require(len(names), limits.CHANNELS, "channels")
         rows = rows_of(axes.channels, names, advice)
         if twice := [names[row] for row in rows if names.count(names[row]) > 1]:
