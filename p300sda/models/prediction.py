@@ -16,6 +16,7 @@ from p300sda.errors import InputError
 from p300sda.models import storage
 from p300sda.models.spelling import LetterRow
 from p300sda.recordings.trials import TARGET, UNLABELLED, Trials
+from p300sda.speller.decoding import as_text
 
 LETTER_COLUMNS = [*LetterRow.__annotations__, "flashes", "early", "early_flashes"]
 
@@ -107,8 +108,3 @@ class Prediction:
         text = f", text {self.text[:60]!r}{'...' * (len(self.text) > 60)}" if len(self.letters) else ""
         quality = "" if self.auc is None else f", AUC {self.auc:.3f}"
         return f"Prediction({len(self.flashes)} flashes, {len(self.letters)} letters{text}{quality})"
-
-
-def as_text(spelled: Sequence[str]) -> str:
-    """Idle selections, which are empty, leave no trace."""
-    return ("" if all(len(item) <= 1 for item in spelled) else " ").join(filter(None, spelled))

@@ -15,7 +15,6 @@ from p300sda.arrays import Booleans, Floats
 from p300sda.errors import InputError
 from p300sda.models.axes import Axes
 from p300sda.models.matching import OTHER_UNIT, Origin, roughness_of
-from p300sda.models.prediction import as_text
 from p300sda.recordings import Preprocessing, Speller
 from p300sda.recordings.epochs.causal import PIECE_S, CausalCutter
 from p300sda.recordings.epochs.channels import rows_of
@@ -24,7 +23,7 @@ from p300sda.recordings.epochs.sampling import USED
 from p300sda.recordings.names import microvolts_in
 from p300sda.settings.wording import listed
 from p300sda.speller.calibration import Calibration
-from p300sda.speller.decoding import Decoding
+from p300sda.speller.decoding import Decoding, as_text
 from p300sda.speller.language import Context
 from p300sda.speller.settings import Spelling
 from p300sda.speller.spans import Spans
