@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
+
+import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.models import storage
@@ -62,6 +64,11 @@ class SavedPrior:
     signatures: tuple[Signature, ...] = ()
 
     owner = "the prior"
+
+    def __post_init__(self) -> None:
+        # So that AutoSDA holds mne.Epochs to these axes too.
+        named = replace(self.prior, channels=list(self.axes.channels), times_s=np.array(self.axes.times_s))
+        object.__setattr__(self, "prior", named)
 
     @classmethod
     def of(

@@ -139,6 +139,17 @@ def test_a_prior_refuses_its_own_subject_in_any_form(home, tmp_path):
         load_prior(prior, Preprocessing(**PIPELINE.preprocessing.changed, causal=True))
 
 
+def test_a_saved_prior_matches_epochs_by_name_and_time(home):
+    [subject] = subjects_of(home, "day1_run1.dat", events={})
+    prior = p300sda.make_prior(home / "manifest.yaml", PIPELINE, jobs=1, quiet=True).prior
+    data = p300sda.load_trials(subject, PIPELINE.preprocessing).data
+    info = mne.create_info(TRAINING.channels[::-1], 16, "eeg")
+    reordered, early = (mne.EpochsArray(data[:, ::-1], info, tmin=at, verbose="error") for at in (0, -0.25))
+    np.testing.assert_allclose(prior.scorer(reordered), prior.scorer(data))
+    with pytest.raises(InputError, match="same tmin"):
+        prior.scorer(early)
+
+
 def test_data_in_memory_and_a_labs_reader_give_the_scores_of_the_file(tmp_path, model):
     save_mat(tmp_path / "new.mat", NEW)
     expected, raw = scores(model, tmp_path / "new.mat", events=EVENTS), raw_of(NEW)
