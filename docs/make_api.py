@@ -17,7 +17,7 @@ FURTHER = {
     "simulate_dataset simulate_run write_manifest",
     "p300sda.models.stream": "Stream LetterSoFar",
     "p300sda.models.uncalibrated": "Uncalibrated",
-    "p300sda.regularization": "lars_en Path solve_tikhonov",
+    "p300sda.regularization": "lars_en Path solve_tikhonov TikhonovResult TikhonovCurve",
     "p300sda.report": "export_figures write_report methods_paragraph",
     "p300sda.study": "Overview Fit",
     "p300sda.study.erp.clusters": "Clusters",
