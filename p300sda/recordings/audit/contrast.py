@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
-from p300sda.recordings.audit.edges import Edge, EdgeSearch
+from p300sda.recordings.audit.leaks.edges import Edge, EdgeSearch
 from p300sda.recordings.audit.separation import FEWEST, Classes, are_enough, evenly_chosen
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.trials import TARGET

@@ -1,4 +1,4 @@
-"""The same EEG twice, found by sorting keys made of signatures, and so without comparing all pairs."""
+"""The same EEG twice, found without comparing all pairs: mostly by sorting keys made of signatures."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from p300sda.arrays import Booleans, Integers
-from p300sda.recordings.audit.signature import NO_DIGEST, SKETCH_BITS, Signature
+from p300sda.arrays import Booleans, Floats, Integers
+from p300sda.recordings.audit.separation import evenly_chosen, regularised
+from p300sda.recordings.audit.signature import NO_DIGEST, SKETCH_BITS, Signature, fourier_waves
 
 _KEY_BITS, _KEY_FLASHES = 6, (0, 3, 6, 9)  # a key is a few bits from each of a few sketches
 _MOST_DIFFERENT = 0.27  # share of a span's bits. Unrelated EEG differs in half
 _FEWEST_DIGESTS = 5  # a few repeated epochs change no figure
+
+_PROBES = 32  # of each class. Each is compared with all, so the cost is linear
+_CHANNELS = (4, 6)  # fewer could agree by chance, and more are not needed
+_ALIKE = 0.88  # a correlation, after whitening
+_TWINNED = 0.3  # of a class's probes
 
 
 @dataclass(frozen=True)
@@ -87,3 +93,26 @@ def _repeats(keys: NDArray[np.unsignedinteger]) -> Integers:
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     pairs = np.array([firsts[kinds], np.arange(len(keys))])
     return pairs[:, pairs[0] != pairs[1]]
+
+
+def has_twins(epochs: Floats, labels: Integers, times_s: Floats) -> bool:
+    """Whether many epochs nearly repeat others in any order, as when targets were multiplied with noise."""
+    fewest, most = _CHANNELS
+    if epochs.shape[1] < fewest or times_s[-1] - times_s[0] < 0.5 or len(epochs) < 200:
+        return False
+    rows = np.linspace(0, epochs.shape[1] - 1, min(most, epochs.shape[1])).astype(int)
+    features = (epochs[:, rows].reshape(-1, len(times_s)) @ fourier_waves(times_s).T).reshape(len(epochs), -1)
+    for label in np.unique(labels):  # or a strong response would make all targets alike
+        features[labels == label] -= features[labels == label].mean(axis=0)
+    features = _of_unit_length(features)
+    # Whitening does the same for what many epochs share, such as blinks.
+    covariance = regularised(features.T @ features, len(features))
+    features = _of_unit_length(features @ np.linalg.inv(np.linalg.cholesky(covariance)).T)
+    probes = evenly_chosen(labels, _PROBES)
+    has_twin = np.sum(features[probes] @ features.T > _ALIKE, axis=1) > 1  # one is the probe itself
+    found = [has_twin[labels[probes] == label] for label in np.unique(labels[probes])]
+    return any(each.sum() > _TWINNED * max(len(each), _PROBES / 2) for each in found)
+
+
+def _of_unit_length(rows: Floats) -> Floats:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)

@@ -85,6 +85,11 @@ class Signature:
         )
 
 
+def fourier_waves(times_s: Floats) -> Floats:
+    """(waves, times): those of the sketch."""
+    return _waves(tuple(times_s.tolist()))[: 2 * len(_FREQUENCIES_HZ)]
+
+
 @lru_cache(maxsize=16)
 def _waves(times: tuple[float, ...]) -> Floats:
     """(waves, times): a cosine and a sine for each frequency, and then second differences for the digest.

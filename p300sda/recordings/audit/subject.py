@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from p300sda.recordings.audit import amplitudes
-from p300sda.recordings.audit.copies import find_copies, matter
+from p300sda.recordings.audit.copies import find_copies, has_twins, matter
 from p300sda.recordings.audit.findings import Finding, refuse
 from p300sda.recordings.audit.labels import reversed_labels, share_notes
-from p300sda.recordings.audit.leaks import Leak, find_leak
+from p300sda.recordings.audit.leaks.signs import Leak, find_leak
 from p300sda.recordings.audit.references import changed_reference, is_average_referenced
 from p300sda.recordings.audit.sample import Sample
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.audit.timing import timing_notes
+from p300sda.recordings.epochs.cutting import USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.subject import Subject
 from p300sda.settings.wording import listed
@@ -85,7 +86,7 @@ class _Auditor:
     def _can_leave_out(self, leak: Leak, n_channels: int) -> bool:
         """What most channels have, the rest have faintly. An average reference gives it to all."""
         is_minority = leak.channels.any() and np.sum(~leak.channels) >= n_channels / 2
-        return bool(is_minority) and not any(map(is_average_referenced, self.runs))
+        return bool(is_minority) and leak.is_certain and not any(map(is_average_referenced, self.runs))
 
     def check_copies(self, signature: Signature) -> None:
         if matter(copies := find_copies(signature), len(signature.sketches)):
@@ -99,6 +100,11 @@ class _Auditor:
             self.refuse(
                 "copy", f"{fact} (at least {copy.n_flashes} flashes), which would give a false AUC", advice
             )
+        elif cut := [run for run in self.runs if run.arrived_as_epochs]:
+            labels = np.concatenate([run.labels[run.fate == USED] for run in cut])
+            if has_twins(np.concatenate([run.data for run in cut]), labels, cut[0].times_s):
+                fact = "many epochs nearly repeat others, as after augmentation, which would give a false AUC"
+                self.refuse("copy", fact, "Save only the epochs that were recorded.")
 
     def check_amplitudes(self) -> None:
         change = amplitudes.largest_gain_change(self.runs, self.names)

@@ -8,6 +8,7 @@ from p300sda.arrays import Booleans, Floats
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 
 _TREND_RATIO = 10  # in EEG, blinks included, an epoch's trend is at most a few times the rest of it
+_ALONE = 3  # times these limits, for one channel by itself
 _LARGEST = 2  # an epoch's root mean square, in usual swings. EEG's is about a third
 
 
@@ -27,17 +28,26 @@ def without_transients(
     n_terms = min(4, int(settings.high_hz * (settings.tmax_s - settings.tmin_s) / 2))
     trends = _trends(epochs.shape[2], n_terms)
     weights = epochs @ trends
-    power, slow_power = (np.einsum("fct,fct->f", each, each) for each in (epochs, weights))
-    mended = slow_power > _TREND_RATIO**2 * (power - slow_power)
-    if mended.any():
-        epochs = epochs - (weights * mended[:, None, None]) @ trends.T
-    if swings is not None:
-        powers, live = np.einsum("fct,fct->fc", epochs, epochs) / epochs.shape[2], swings > 0
-        relative = np.divide(powers, swings**2, out=np.zeros_like(powers), where=live)
-        excess = np.sqrt(relative.sum(axis=1) / np.maximum(live.sum(axis=-1), 1)) / _LARGEST
-        if (excess > 1).any():
-            epochs, mended = epochs / np.maximum(excess, 1)[:, None, None], mended | (excess > 1)
-    return epochs, mended
+    power, slow = (np.einsum("fct,fct->fc", each, each) for each in (epochs, weights))
+    is_slow = _shared(np.sqrt(slow / np.maximum(power - slow, 1e-12 * power + 1e-300))) > _TREND_RATIO
+    if is_slow.any():
+        epochs = epochs - (weights * is_slow[..., None]) @ trends.T
+        power = np.where(is_slow, np.maximum(power - slow, 0), power)
+    if swings is None:
+        return epochs, np.any(is_slow, axis=1)
+    sizes = np.divide(np.sqrt(power / epochs.shape[2]), swings, out=np.zeros_like(power), where=swings > 0)
+    excess = np.maximum(_shared(sizes) / _LARGEST, 1)
+    return epochs / excess[..., None] if excess.max(initial=1) > 1 else epochs, np.any(
+        is_slow | (excess > 1), axis=1
+    )
+
+
+def _shared(ratios: Floats) -> Floats:
+    """Of (flashes, channels). Channels are mended alike, as a fit relies on what they share; but one that is
+    far worse than most is mended by itself, and does not bear on them.
+    """
+    usual = np.sort(ratios, axis=1)[:, [(ratios.shape[1] - 1) // 2]]
+    return np.maximum(usual, ratios / _ALONE)
 
 
 @lru_cache(maxsize=16)

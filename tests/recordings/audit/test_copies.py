@@ -129,3 +129,13 @@ def test_epochs_of_any_shape_have_a_signature_and_no_copies(shape):
     kept = Signature.of_run("", RANDOM.normal(size=shape), TIMES_S[: shape[2]])
     assert len(kept.sketches) == shape[0]
     assert find_copies(kept) == []
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_targets_multiplied_with_noise_or_jitter_are_refused(tmp_path, shift):
+    targets = np.flatnonzero(RUN.labels)
+    more = lab.plain_epochs(RUN.signal, RUN.onsets[targets] + shift)
+    epochs = np.r_[lab.plain_epochs(RUN.signal, RUN.onsets), more + RANDOM.normal(0, 0.3, more.shape)]
+    rows = RANDOM.permutation(len(epochs))
+    np.savez(tmp_path / "s.npz", X=epochs[rows], y=np.r_[RUN.labels, [1] * 48][rows] + 1, sfreq=32)
+    assert "nearly repeat others" in lab.refusal(tmp_path, "s.npz")

@@ -118,3 +118,35 @@ def test_markers_that_lag_or_lead_are_named_and_the_key_mends_them(tmp_path, shi
     assert (
         load(tmp_path, *moved, events={"codes": "code", "labels": "label", "shift_s": -shift_s}).notes == ()
     )
+
+
+def button(run):
+    """Pressed a little sooner or later after each target, so that no time shows it well."""
+    late = replace(run, onsets=run.onsets + np.random.default_rng(0).integers(60, 150, 288))
+    return with_channel(run, NOISE + low_passed(pulses(late, 20 * run.labels, width_s=0.1), 10))
+
+
+def microphone(run):
+    return with_channel(run, NOISE * (1 + pulses(run, 15 * run.labels, width_s=0.15)))
+
+
+@pytest.mark.parametrize("device", [button, microphone])
+def test_a_telling_channel_that_is_not_on_the_head_is_left_out(tmp_path, device):
+    runs = [device(with_response(run, 8)) for run in RUNS]
+    assert "E9" not in load(tmp_path, *runs).channels
+
+
+def test_the_only_channel_that_responds_is_never_left_out_unasked(tmp_path):
+    runs = [
+        replace(button(run), signal=np.vstack([sound(n, 5).signal, button(run).signal[-1]]))
+        for n, run in enumerate(RUNS, 1)
+    ]
+    with pytest.raises(InputError, match="channel E9 though it shares nothing"):
+        load(tmp_path, *runs)
+
+
+def test_a_huge_sensor_leaves_no_mark_on_the_other_channels(tmp_path):
+    clean, trials = (
+        load(tmp_path, run, preprocessing={"fault_ratio": 1e6}) for run in (RUNS[0], sensor(RUNS[0], 900))
+    )
+    np.testing.assert_array_equal(trials.data, clean.data)

@@ -1,7 +1,7 @@
 """Channels that carry the label by another way than the brain: a trigger, a photodiode, or their crosstalk.
 
-Any of three signs gives a leak away: an edge in the unfiltered signal, a separation of single flashes that is
-too good for one channel, and a separation at the flash's onset, before a brain can tell a target.
+Any of four signs gives a leak away: a separation of single flashes that is too good for one channel, an edge
+in the unfiltered signal, a separation at the flash's onset, and one in a channel that is not on the head.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 from p300sda.arrays import Booleans
 from p300sda.recordings.audit.sample import Sample
-from p300sda.recordings.audit.separation import apart, beyond_chance, d_prime
+from p300sda.recordings.audit.separation import Classes, apart, beyond_chance, d_prime
 from p300sda.recordings.names import channel_key
 
 _ONSET_S = 0.05
@@ -20,6 +20,8 @@ _PERFECT = 8.0  # one channel's d'. Those of real subjects reach about 2
 _NEARLY_PERFECT = 4.0  # an AUC of 0.998
 _AT_ONSET = 0.75  # d' of all channels together. Real subjects reach about 0.3
 _ONSET_SHARE = 0.6  # of the largest d' in the epoch, as filters and overlap bring some of that to the onset
+_UNRELATED, _RELATED = 0.25, 0.5  # a channel's largest correlation with another
+_TELLING = 0.8  # d' of a channel that is not on the head
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,12 @@ class Leak:
     channels: Booleans  # those known to have it; none if it is spread over them
     run: int | None = None  # if it was found in one run by itself
     may_be_lag: bool = False
+    is_certain: bool = True  # enough to leave the channels out unasked
 
 
 def find_leak(sample: Sample) -> Leak | None:
     """The first that shows. With its channels left out, the sample may show another."""
-    return next((leak for find in (_too_good, _edges, _at_onset) for leak in find(sample)), None)
+    return next((leak for find in (_too_good, _edges, _at_onset, _unrelated) for leak in find(sample)), None)
 
 
 def _too_good(sample: Sample) -> Iterator[Leak]:
@@ -76,3 +79,21 @@ def _at_onset(sample: Sample) -> Iterator[Leak]:
                 yield Leak(
                     "at the flash's onset, sooner than a brain responds", channels, run, not channels.any()
                 )
+
+
+def _unrelated(sample: Sample) -> Iterator[Leak]:
+    """Electrodes on one head share much of their noise. A button, or a microphone, shares none of it."""
+    classes, covariance = sample.classes, sample.classes.across_channels
+    correlations = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    closest = np.abs(correlations - np.eye(len(correlations))).max(axis=1)
+    suspects = closest < _UNRELATED
+    if suspects.any() and np.sum(closest > _RELATED) >= max(3, len(closest) / 2):
+        epochs = classes.epochs[:, suspects]
+        for view in (epochs, np.abs(epochs)):  # a tone shows only in its size
+            separations = d_prime(Classes(view, classes.is_target).channel_scores(), classes.is_target)
+            channels = suspects.copy()
+            channels[suspects] = separations > max(_TELLING, 6 * np.sqrt(classes.chance))
+            if channels.any():
+                # If no other channel responds, this may be the only one that was on the head.
+                is_certain = bool(classes.without(channels).course.any())
+                yield Leak("though it shares nothing else with the EEG", channels, is_certain=is_certain)

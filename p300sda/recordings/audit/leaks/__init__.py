@@ -1,0 +1,1 @@
+"""Labels that reach the signal by another way than the brain."""
