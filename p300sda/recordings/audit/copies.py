@@ -16,7 +16,7 @@ _FEWEST_DIGESTS = 5  # a few repeated epochs change no figure
 
 _PROBES = 32  # of each class. Each is compared with all, so the cost is linear
 _CHANNELS = (4, 6)  # fewer could agree by chance, and more are not needed
-_ALIKE = 0.88  # a correlation, after whitening
+_ALIKE = 0.8  # a correlation, after whitening
 _TWINNED = 0.3  # of a class's probes
 
 
