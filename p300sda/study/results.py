@@ -149,8 +149,8 @@ class Results:
     --------
     >>> import p300sda
     >>> results = p300sda.run("lab", out="results", quiet=True)
-    >>> bool((results.subjects["p_chance"] < 0.05).all())
-    True
+    >>> results.subjects.query("p_chance < 0.001")["subject"].tolist()
+    ['sim01']
     """
 
     folder: Path

@@ -147,8 +147,11 @@ def _replay(prepared: Prepared, group: list[Method]) -> Parts:
 
 
 def _lender_notes(lender: Cohort | SavedPrior | None) -> list[str]:
-    left_out = list(lender.left_out) if isinstance(lender, Cohort) else []
-    return [f"it learnt nothing from {listed(left_out)}, which could not be used"] if left_out else []
+    if not isinstance(lender, Cohort):
+        return []
+    unused = f"it learnt nothing from {listed(list(lender.left_out))}, which could not be used"
+    overruled = [f"it learnt from {name}, overruling {finding}" for name, finding in lender.overruled.items()]
+    return [unused] * bool(lender.left_out) + overruled
 
 
 def _evaluate(prepared: Prepared, group: list[Method]) -> Parts:

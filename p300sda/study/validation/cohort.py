@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from p300sda.errors import InputError
 from p300sda.models.axes import Axes
+from p300sda.models.matching import roughness_of
 from p300sda.models.prior import SavedPrior, load_prior
 from p300sda.recordings import Subject, load_variants
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.trials import UNLABELLED, Trials
-from p300sda.study.audit.verdicts import judge_copies
+from p300sda.study.audit.verdicts import Lender, judge_copies, judge_lenders
 from p300sda.study.method import OTHER_SUBJECTS, Method
 from p300sda.study.pipeline import Pipeline, Variant
 from p300sda.study.validation.fitting import Trainer
@@ -36,6 +37,7 @@ class Cohort:
     members: dict[str, Any]
     left_out: dict[str, str]  # name -> reason
     signatures: dict[str, Signature]
+    overruled: dict[str, str] = field(default_factory=dict)  # name -> a finding that would have left it out
 
     owner = "the rest of the data set"
 
@@ -85,6 +87,7 @@ def in_axes(trials: Trials, subject: Subject, variants: Sequence[Variant], axes:
 class _Given(NamedTuple):
     axes: Axes
     signature: Signature
+    lender: Lender
     member: Any
 
 
@@ -94,7 +97,10 @@ def _contribute(
     (trials,) = load_variants(subject, [variant])
     trials = in_axes(trials, subject, [variant], axes, Cohort.owner) if axes else trials
     assert trials.signature is not None
-    return _Given(Axes.of(trials), trials.signature, contribution(trials, pipeline))
+    labels = trials.flashes["label"]
+    share, amplitude = labels[labels != UNLABELLED].mean(), np.median(roughness_of(trials.data[::8]))
+    lender = Lender(subject, float(share), float(amplitude))
+    return _Given(Axes.of(trials), trials.signature, lender, contribution(trials, pipeline))
 
 
 def gather(
@@ -104,7 +110,10 @@ def gather(
     method: Method | None,
     workers: Workers,
 ) -> Cohort:
-    """The commonest axes are the cohort's; subjects with others are read again in those. Copies stay out."""
+    """The commonest axes are the cohort's; subjects with others are read again in those.
+
+    Whoever would mislead the others stays out, before anything is learnt from the cohort.
+    """
     outcomes: dict[str, Any] = dict.fromkeys(subject.name for subject in subjects)
 
     own, variant = (
@@ -125,10 +134,15 @@ def gather(
     given = read([each for each in subjects if each.name in given and given[each.name].axes != axes], axes)
     left_out = {name: outcome.reason for name, outcome in outcomes.items() if name not in given}
     signed = [(each, given[each.name].signature) for each in subjects if each.name in given]
-    left_out |= {verdict.subject.name: verdict.text for verdict in judge_copies(signed) if verdict.refused}
+    lenders = judge_lenders(
+        [each.lender for each in given.values()], pipeline.evaluation.scheme == "subjects"
+    )
+    verdicts = [*lenders, *judge_copies(signed)]
+    left_out |= {each.subject.name: each.text for each in verdicts if each.refused}
+    overruled = {each.subject.name: each.text for each in verdicts if not each.refused}
     kept = {name: each for name, each in given.items() if name not in left_out}
     members = {name: each.member for name, each in kept.items()}
-    return Cohort(axes, members, left_out, {name: each.signature for name, each in kept.items()})
+    return Cohort(axes, members, left_out, {name: each.signature for name, each in kept.items()}, overruled)
 
 
 def find_prior(

@@ -2,15 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 import p300sda
 from p300sda import AutoSDA, InputError, fit_prior, load_manifest, load_trials
 from p300sda.classifiers import BayesianLDA
 from p300sda.classifiers.metrics import auc
 from p300sda.models.axes import Axes
+from p300sda.study.batch.running import run_batch
+from p300sda.study.choosing import choose
 from p300sda.study.validation.across_subjects import lend_models
 from p300sda.study.validation.cohort import Cohort
+from p300sda.study.workers import Workers
 from tests.study.conftest import QUICK, quick, run, speller_trials
+from tests.study.test_conditions import EVENTS, raw_of
 
 ACROSS = quick(methods=["bayesian_lda"], evaluation={"scheme": "subjects"})
 WITH_PRIOR = quick(
@@ -117,3 +122,27 @@ def test_run_and_train_take_an_average_reference_over_the_same_channels(lab, tmp
     pipeline = quick(**dict(pipeline) | {"methods": [{"method": "autosda", "prior": str(path)}]})
     results = run(lab, tmp_path / "out", pipeline, "sim01")
     assert results.subjects["auc"].item() == pytest.approx(model.info["auc"])
+
+
+@pytest.mark.parametrize(
+    ("fault", "pipeline", "finding"),
+    [("swap", ACROSS, "reversed_labels"), ("swap", WITH_PRIOR, "reversed_labels"), ("gain", ACROSS, "gain")],
+)
+def test_one_misleading_subject_is_refused_and_harms_nobody(tmp_path, fault, pipeline, finding):
+    data = {name: [raw_of(number, 1), raw_of(number, 2)] for number, name in enumerate("abc")}
+    own = {"c": {"events": {"target": 0, "nontarget": 1}}} if fault == "swap" else {}
+    for raw in data["c"] * (fault == "gain"):
+        raw.apply_function(lambda values: 24 * values, picks="eeg", verbose="error")
+
+    def run_on(names, **keys):
+        given = {name: data[name] for name in names}
+        chosen = choose(given, keys={"events": EVENTS} | keys)
+        workers = Workers(1, None, console := Console(quiet=True))
+        return run_batch(chosen, pipeline, tmp_path / names, workers, console, lambda _: None)
+
+    results = run_on("abc", subjects=own)
+    assert results.failures["subject"].tolist() == ["c"]
+    assert f"overrule: [{finding}]" in results.failures["reason"][0]
+    np.testing.assert_allclose(results.subjects["auc"], run_on("ab").subjects["auc"])
+    notes = run_on("abc", subjects=own, overrule=[finding]).notes["note"]
+    assert notes.str.contains(f"from c, overruling {finding}").sum() == 3

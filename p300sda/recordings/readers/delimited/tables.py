@@ -94,7 +94,9 @@ class Table:
             text = text.str.replace(self.dialect.thousands, "")
         if self.dialect.decimal == ",":
             text = text.str.translate(str.maketrans(",.", ".?"))
-        return pd.concat([column[~is_text].astype(float), pd.to_numeric(text, errors="coerce")]).sort_index()
+        numbers = column.mask(is_text).astype(float)
+        numbers[is_text] = pd.to_numeric(text, errors="coerce").astype(float)
+        return numbers
 
 
 def require_text(head: bytes) -> None:
