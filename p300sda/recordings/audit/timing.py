@@ -6,15 +6,18 @@ from p300sda.recordings.audit.sample import Sample
 
 _USUAL_RISE_S = (0.07, 0.65)  # when the classes first differ by most of what they ever do
 _RISEN = 0.7
+_SEEN_S = (0.15, 0.45)  # epochs that leave out part of this may miss a usual response
 
 
 def timing_notes(sample: Sample) -> list[str]:
     separations, times_s = sample.classes.course, sample.times_s
+    if times_s[0] > _SEEN_S[0] or times_s[-1] < _SEEN_S[1]:
+        return []
     rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())] if separations.any() else np.nan
     earliest_s, latest_s = _USUAL_RISE_S
     if sample.differs_before_flash or rise_s < earliest_s:
         when, cause, sign = "before or at", "lag", "negative"
-    elif rise_s > latest_s > times_s[0] + 0.25:
+    elif rise_s > latest_s:
         when, cause, sign = f"only {rise_s:.2f} s after", "lead", "positive"
     else:
         return []
