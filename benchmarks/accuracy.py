@@ -1,75 +1,86 @@
-"""AutoSDA against the baselines: every figure in docs/autosda.md. It takes 13 minutes of CPU time."""
+"""AutoSDA against the baselines, each at its best preprocessing: every figure in docs/autosda.md."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Memory, Parallel, delayed
 from scipy.special import expit
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import RepeatedStratifiedKFold
 from threadpoolctl import threadpool_limits
-from timing import arguments, paper_channels, print_table, real_trials, side_by_side
+from timing import arguments, paper_channels, print_table
 
+from p300sda import Pipeline, load_manifest, load_trials
 from p300sda.classifiers import scorer
-from p300sda.classifiers.autosda import estimator as auto
-from p300sda.classifiers.autosda import noise
+from p300sda.classifiers.autosda import fit, remaining, whitening
 from p300sda.classifiers.autosda.fit_prior import summarise_subject
 from p300sda.classifiers.autosda.prior import join_priors
-from p300sda.classifiers.methods import make_method
 from p300sda.classifiers.metrics import auc
 from p300sda.classifiers.training import TrainingSet
-from p300sda.models.letters import find_letters
 from p300sda.recordings import Preprocessing
-from p300sda.speller.overlap import fit_overlap
-from p300sda.study.pipeline import Evaluation
-from p300sda.study.validation.splits import Timeline, calibration_splits, learning_splits, make_folds
+from p300sda.speller.calibration import DECODERS
+from p300sda.study.method import Artefacts, Method
+from p300sda.study.validation.design import Design
+from p300sda.study.validation.evaluation import CrossValidation
+from p300sda.study.validation.fitting import Trainer
+from p300sda.study.validation.spelling import speller_tables
+from p300sda.study.validation.splits import Timeline, learning_splits, make_folds
 from p300sda.study.validation.statistics import paired_test
 
-BASELINES = ["shrinkage_lda", "bayesian_lda", "stepwise_lda", "toeplitz_lda", "xdawn_tangent"]
-METHODS = [*BASELINES, "gsda_stop", "gsda_gcv", "autosda"]
+LINEAR = ("shrinkage_lda", "bayesian_lda", "stepwise_lda", "toeplitz_lda")
+BASELINES = (*LINEAR, "xdawn_tangent")
+OURS = ("gsda_stop", "gsda_gcv", "autosda")
 CONTINUOUS = ["gtec", "bci2000", "openvibe", "bci-competition-2b"]
 ALL = None  # as a number of training flashes: the ten contiguous folds
-MAIN = [(group, size) for group in ("Akimpech", "continuous") for size in (ALL, 360)]
-# Positions of the subjects that played no part in choosing the method.
-SET_ASIDE = {"Akimpech": slice(3, None, 4), "continuous": slice(1, 2)}
+MAIN = list(product(("Akimpech", "continuous"), (ALL, 360)))
+UNSEEN = list(product(("shaabani", "guger2009"), (ALL, 360)))  # no constant of AutoSDA was chosen on these
+HIGH_PASSES_HZ = (0.1, 0.5, 1.0)
+WINSORISING_PERCENT = (None, 2, 10)
 
 
-def unchanged_response(observed, *rest, estimate=auto.estimate_response):
-    return replace(estimate(observed, *rest), mean=observed)
+class Setting(NamedTuple):
+    low_hz: float = HIGH_PASSES_HZ[0]
+    winsorise_percent: float | None = None
+
+    def __str__(self):
+        return f"{self.low_hz:g} Hz, {self.winsorise_percent or 0}%"
 
 
-def separable_only(sample, n, channels, level):
-    return level * np.eye(len(sample))
+DEFAULT = Setting()
 
 
-def scales_only(rows, rank_of_other_axis, trials):
-    deviation = np.sqrt(np.sum(rows**2, axis=0) / (trials * rank_of_other_axis))
-    return noise.Whitener(np.diag(1 / deviation), np.diag(deviation), np.eye(len(deviation)), len(deviation))
-
-
-WITHOUT = {
-    "separable whitening": (noise.Whitener, "of", scales_only),
-    "the stationary and sample covariances": (noise, "_structured", separable_only),
-    "trial weights in training": (noise, "reliability", np.ones_like),
-    "trial weights in scoring": (scorer, "reliability", np.ones_like),
-    "empirical Bayes": (auto, "estimate_response", unchanged_response),
-    "the lasso": (auto, "_sparse", lambda covariance, difference, dense, uncertainty: dense),
-}
-
-
-@dataclass
-class Outcome:
+class Outcome(NamedTuple):
     """A method on one subject's splits."""
 
     auc: float
     kept: float  # the share of features
-    scores: list
-    labels: list
+    scores: np.ndarray
+    labels: np.ndarray
+
+
+def unchanged_response(observed, *rest, estimate=fit.estimate_response):
+    return replace(estimate(observed, *rest), mean=observed)
+
+
+def scales_only(covariance, observations, whitener=whitening.Whitener.of):
+    return whitener(np.diag(covariance.diagonal()), observations)
+
+
+WITHOUT = {
+    "separable whitening": (whitening.Whitener, "of", scales_only),
+    "the stationary and sample covariances": (remaining, "_shares", lambda *sizes: (0, 0, 1)),
+    "trial weights in training": (whitening, "trial_weight", np.ones_like),
+    "trial weights in scoring": (scorer, "trial_weight", np.ones_like),
+    "empirical Bayes": (fit, "estimate_response", unchanged_response),
+    "the lasso": (fit, "sparse_weights", lambda covariance, dense, uncertainty: dense),
+}
 
 
 def with_artefacts(trials, seed):
@@ -84,239 +95,283 @@ def with_artefacts(trials, seed):
 
 
 @cache
-def subjects(group):
+def subjects(group, low_hz=DEFAULT.low_hz):
     match group:
         case "Akimpech":
-            return real_trials(options.data_dir, "akimpech-epochs")
+            return subjects("akimpech-epochs", low_hz)
         case "continuous":
-            return [
-                paper_channels(each) for name in CONTINUOUS for each in real_trials(options.data_dir, name)
-            ]
+            return [paper_channels(each) for name in CONTINUOUS for each in subjects(name, low_hz)]
         case "64 channels":
-            return real_trials(options.data_dir, "bci-competition-2b")
+            return subjects("bci-competition-2b", low_hz)
         case "artefacts":
-            chosen = subjects("Akimpech")[::5] + subjects("continuous")
+            chosen = subjects("Akimpech", low_hz)[::5] + subjects("continuous", low_hz)
             return [with_artefacts(trials, seed) for seed, trials in enumerate(chosen)]
-    return real_trials(options.data_dir, group)
+    preprocessing = Preprocessing() if low_hz == DEFAULT.low_hz else Preprocessing(low_hz=low_hz)
+    return [
+        load_trials(each, preprocessing) for each in load_manifest(None, options.data_dir).subjects(group)
+    ]
 
 
-def training_set(trials, rows):
-    return TrainingSet.of(trials.data[rows], trials.flashes["label"].to_numpy()[rows])
+def labels_of(trials):
+    return trials.flashes["label"].to_numpy(np.int64)
 
 
-def evaluate(trials, method, size, without=None, prior=None):
+def splits_of(trials, size):
     timeline = Timeline.of(trials, Preprocessing())
-    splits = make_folds(timeline, Evaluation()) if size is ALL else learning_splits(timeline, size)
-    scores, kept = [], []
-    with ExitStack() as stack:
+    splits = make_folds(timeline, Pipeline().evaluation) if size is ALL else learning_splits(timeline, size)
+    return [(split.train, split.test) for split in splits]
+
+
+def evaluate(data, labels, splits, methods, winsorise_percent=None, without=None, prior=None, **keys):
+    """Each method's outcome, by name. `keys` are further keys of a method in a pipeline."""
+    trainer = Trainer(data, labels, "", Artefacts(winsorise_percent=winsorise_percent))
+    with ExitStack() as stack, threadpool_limits(1):
         if without:
             stack.enter_context(patch.object(*WITHOUT[without]))
-        for split in splits:
-            if size == 0:
-                scores.append(prior.scorer(trials.data[split.test]))
-                continue
-            model = make_method(method, **{"prior": prior} if prior else {})
-            scores.append(model.fit_on(training_set(trials, split.train)).scorer_(trials.data[split.test]))
-            kept.append(model.summary()["features"] / trials.data[0].size)
-    labels = [timeline.labels[split.test] for split in splits]
-    return Outcome(np.mean(list(map(auc, scores, labels))), np.mean(kept or 1), scores, labels)
-
-
-def in_parallel(function, jobs):
-    return Parallel(options.jobs)(delayed(function)(*job) for job in jobs)
+        fits = [
+            trainer.fit(train, [Method(name=name, **keys) for name in methods], prior) for train, _ in splits
+        ]
+        truth, found = [labels[test] for _, test in splits], {}
+        for name in methods:
+            scores = [fit[name].score(data[test]) for fit, (_, test) in zip(fits, splits, strict=True)]
+            kept = np.mean([fit[name].columns["features"] for fit in fits]) / data[0].size
+            mean = np.mean(list(map(auc, scores, truth)))
+            found[name] = Outcome(mean, kept, np.concatenate(scores), np.concatenate(truth))
+    return found
 
 
 @cache
-def outcomes(group, size, method, without=None):
-    return in_parallel(evaluate, [(trials, method, size, without) for trials in subjects(group)])
+def outcomes(group, size, methods, setting=DEFAULT, **keys):
+    function = evaluate if "autosda" in methods else Memory(options.cache, verbose=0).cache(evaluate)
+    return Parallel(options.jobs)(
+        delayed(function)(
+            trials.data,
+            labels_of(trials),
+            splits_of(trials, size),
+            methods,
+            setting.winsorise_percent,
+            **keys,
+        )
+        for trials in subjects(group, setting.low_hz)
+    )
 
 
-def aucs(*key):
-    return np.array([outcome.auc for outcome in outcomes(*key)])
+def results(group, size, method, setting=None, **keys):
+    """Each subject's outcome. A baseline gets its best setting, and our methods the default."""
+    setting = setting or (best_setting(group, size, method) if method in BASELINES else DEFAULT)
+    # The linear baselines share their moments, wherever they are all tried at the same settings.
+    together = LINEAR if method in LINEAR and (group, size) != ("64 channels", ALL) else (method,)
+    return [found[method] for found in outcomes(group, size, together, setting, **keys)]
+
+
+def aucs(*key, **keys):
+    return np.array([outcome.auc for outcome in results(*key, **keys)])
+
+
+def best_setting(group, size, method):
+    """By the test AUC, which flatters the baseline. Where fits are slow, the setting is that for 360 flashes."""
+    if group != "guess-the-number" and (method == "xdawn_tangent" or group == "64 channels"):
+        size = 360
+    ready_cut = group in ("Akimpech", "artefacts")
+    grid = product(HIGH_PASSES_HZ[:1] if ready_cut else HIGH_PASSES_HZ, WINSORISING_PERCENT)
+    return max((Setting(*each) for each in grid), key=lambda each: aucs(group, size, method, each).mean())
 
 
 def best_baseline(group, size):
-    return max(BASELINES, key=lambda method: aucs(group, size, method).mean())
+    return max(options.baselines, key=lambda method: aucs(group, size, method).mean())
 
 
 def titles(columns):
     return [f"{group}, {size or 'all'}" for group, size in columns]
 
 
-def comparison(columns):
-    rows = [[f"`{method}`", *(f"{aucs(*each, method).mean():.3f}" for each in columns)] for method in METHODS]
-    leads = [aucs(*each, "autosda") - aucs(*each, best_baseline(*each)) for each in columns]
-    rows.append(["lead over the best baseline", *(f"{lead.mean():+.3f}" for lead in leads)])
-    rows.append(["subjects where it leads", *(f"{np.sum(lead > 0)} of {len(lead)}" for lead in leads)])
-    return rows, leads
-
-
-def auc_section():
-    rows, leads = comparison(MAIN)
-    rows.append(["Wilcoxon's p", *(f"{paired_test(lead).p:.1g}" for lead in leads)])
-    aside = [lead[SET_ASIDE[group]].mean() for lead, (group, _) in zip(leads, MAIN, strict=True)]
-    rows.append(["lead on the subjects set aside", *(f"{lead:+.3f}" for lead in aside)])
-    margins = [aucs(*each, "autosda") - np.max([aucs(*each, m) for m in BASELINES], axis=0) for each in MAIN]
-    rows.append(["subjects where some baseline is better", *(np.sum(margin < 0) for margin in margins)])
-    rows.append(
-        ["worst margin to a subject's best baseline", *(f"{margin.min():+.3f}" for margin in margins)]
-    )
-    print_table(["mean AUC", *titles(MAIN)], rows)
+def race(columns, ours=OURS, tested=False):
+    rows = [
+        [f"`{method}`", *(f"{aucs(*each, method).mean():.3f}" for each in columns)]
+        for method in (*options.baselines, *ours)
+    ]
+    best = [(*each, best_baseline(*each)) for each in columns]
+    pairs = [(aucs(*each[:2], "autosda"), aucs(*each)) for each in best]
+    rows += [
+        ["the best baseline's high-pass and winsorising", *(best_setting(*each) for each in best)],
+        ["its AUC without them", *(f"{aucs(*each, DEFAULT).mean():.3f}" for each in best)],
+        ["AutoSDA's lead", *(f"{np.mean(own - theirs):+.3f}" for own, theirs in pairs)],
+        [
+            "its share of the baseline's 1 - AUC",
+            *(f"{np.mean(1 - a) / np.mean(1 - b):.2f}" for a, b in pairs),
+        ],
+        ["subjects where it leads", *(f"{np.sum(own > theirs)} of {len(own)}" for own, theirs in pairs)],
+    ]
+    if tested:
+        rows.append(["Wilcoxon's p", *(f"{paired_test(own - theirs).p:.1g}" for own, theirs in pairs)])
+    print_table(["mean AUC", *titles(columns)], rows)
 
 
 def stress_section():
-    columns = [(group, size) for group in ("muse", "64 channels", "artefacts") for size in (ALL, 360)]
-    columns.append(("guess-the-number", ALL))
-    print_table(["mean AUC", *titles(columns)], comparison(columns)[0])
+    race([*product(("muse", "64 channels", "artefacts"), (ALL, 360)), ("guess-the-number", ALL)], ["autosda"])
+
+
+def few_section():
+    """Whether the loss on guess-the-number comes from its tiny folds, its size, or a response that jitters."""
+    methods, random = ("autosda", "xdawn_tangent", "toeplitz_lda"), np.random.default_rng(0)
+
+    def row(name, cases):
+        found = [evaluate(*case, methods) for case in cases]
+        return [name, *(f"{np.mean([each[method].auc for each in found]):.3f}" for method in methods)]
+
+    def short(data, labels):
+        return data, labels, [(np.arange(120), np.arange(130, min(len(data), 700)))]
+
+    repeated = RepeatedStratifiedKFold(n_splits=5, n_repeats=8, random_state=0)
+    own = [(each.data, labels_of(each)) for each in subjects("guess-the-number")]
+    others = [(each.data[:, :3], labels_of(each)) for each in subjects("continuous") + subjects("muse")]
+    rows = [
+        row(
+            "`guess-the-number`, 8 x 5 shuffled folds", [(*each, list(repeated.split(*each))) for each in own]
+        ),
+        row("7 other recordings, 3 channels, 120 flashes", [short(*each) for each in others]),
+    ]
+    for height, jitter_s in product((1.5, 3), (0, 0.1, 0.15)):
+        cases = []
+        for data, labels in others * 2:
+            noise = random.permutation(data[labels == 0])[:600]
+            targets = (np.arange(len(noise)) % 8 == 0).astype(np.int64)
+            peaks_s = random.normal(0.45, jitter_s, (len(noise), 1, 1))
+            wave = np.exp(-0.5 * ((np.arange(32) / 32 - peaks_s) / 0.08) ** 2) * [[0.5], [0.8], [1]]
+            size = height * np.median(noise.std(axis=(1, 2)))
+            cases.append(short(noise + targets[:, None, None] * size * wave, targets))
+        rows.append(
+            row(f"their noise and a simulated peak of {height} SD, jitter {1000 * jitter_s:g} ms", cases)
+        )
+    print_table(["mean AUC", *(f"`{method}`" for method in methods)], rows)
 
 
 def prior_section():
-    sizes, rows = (0, 180, 360, 720), []
+    sizes, rows = (180, 360, 720), []
     for group in ("Akimpech", "gtec"):
-        cohort = subjects(group)
-        summaries = [summarise_subject(training_set(trials, slice(None))) for trials in cohort]
-        priors = [join_priors(summaries[:own] + summaries[own + 1 :]) for own in range(len(cohort))]
-        best = [aucs(group, size, best_baseline(group, size)).mean() for size in sizes[1:]]
-        rows.append([group, "best baseline", "", *(f"{value:.3f}" for value in best)])
-        rows.append(
-            [group, "`autosda`", "", *(f"{aucs(group, size, 'autosda').mean():.3f}" for size in sizes[1:])]
-        )
-        rows.append([group, f"`autosda`, prior of {len(cohort) - 1}"])
-        for size in sizes:
-            jobs = [
-                (trials, "autosda", size, None, prior) for trials, prior in zip(cohort, priors, strict=True)
+        cohort = [(each.data, labels_of(each), each) for each in subjects(group)]
+        trainings = [TrainingSet.of(data, labels) for data, labels, _ in cohort]
+        summaries, joined = list(map(summarise_subject, trainings)), TrainingSet.joined(trainings)
+        with_prior, pooled = [], []
+        for own, (data, labels, trials) in enumerate(cohort):
+            prior = join_priors(summaries[:own] + summaries[own + 1 :])
+            found = [
+                evaluate(data, labels, splits_of(trials, size), ["autosda"], prior=prior) for size in sizes
             ]
-            rows[-1].append(f"{np.mean([outcome.auc for outcome in in_parallel(evaluate, jobs)]):.3f}")
-    print_table(["data", "training flashes:", *map(str, sizes)], rows)
+            with_prior.append([auc(prior.scorer(data), labels), *(each["autosda"].auc for each in found)])
+            pooled.append(auc(fit.fit_autosda(joined.without_subject(own)).scorer(data), labels))
+        best = [max(aucs(group, size, method).mean() for method in LINEAR) for size in sizes]
+        rows += [
+            [group, "best linear baseline", "", *(f"{value:.3f}" for value in best)],
+            [group, "`autosda`", "", *(f"{aucs(group, size, 'autosda').mean():.3f}" for size in sizes)],
+            [
+                group,
+                f"`autosda`, prior of {len(cohort) - 1}",
+                *(f"{x:.3f}" for x in np.mean(with_prior, axis=0)),
+            ],
+            [group, "`autosda`, on the others' trials", f"{np.mean(pooled):.3f}", "", "", ""],
+        ]
+    print_table(["data", "own training flashes:", "0", *map(str, sizes)], rows)
 
 
-def letter_errors(trials, method, outcome, overlap):
-    """(sequences, wrong) for each disjoint group of 2 or 5 sequences of each letter."""
-    timeline = Timeline.of(trials, Preprocessing())
-    folds, onsets_s = make_folds(timeline, Evaluation()), trials.flashes["onset_s"].to_numpy()
-    nested = [
-        (
-            split.test,
-            make_method(method).fit_on(training_set(trials, split.train)).scorer_(trials.data[split.test]),
-        )
-        for split in (calibration_splits(timeline, folds) if overlap else [])
+def channels_section():
+    def chosen(group, count):
+        return aucs(group, ALL, "autosda", best_channels=count).mean()
+
+    usual = [
+        evaluate(each.data[:, kept], labels_of(each), splits_of(each, ALL), ["autosda"])["autosda"].auc
+        for each in subjects("Akimpech")
+        for kept in [[each.channels.index(name) for name in ("Cz", "Pz", "PO7", "PO8")]]
     ]
-    errors = []
-    for fold, fold_scores in zip(folds, outcome.scores, strict=True):
-        # The decoder learns from training flashes, scored by models that saw neither them nor the fold.
-        scores = np.full(len(onsets_s), np.nan)
-        for test, nested_scores in nested:
-            if np.isin(fold.test, test).all():
-                scores[test] = nested_scores
-        scores[fold.test] = fold_scores
-        if overlap:
-            rows = fold.train[np.isfinite(scores[fold.train])]
-            decoder = fit_overlap(scores[rows], timeline.labels[rows], timeline.letters[rows], onsets_s[rows])
-        for letter in find_letters(trials):
-            if letter.target is None or not np.isin(letter.rows, fold.test).all():
-                continue
-            for count in (2, 5):
-                length = count * letter.sequence_length
-                for start in range(0, letter.sequences // count * length, length):
-                    rows, lit = letter.rows[start : start + length], letter.lit[start : start + length]
-                    evidence = (
-                        decoder.log_likelihoods(scores[rows], lit, onsets_s[rows])[-1]
-                        if overlap
-                        else scores[rows] @ lit
-                    )
-                    errors.append((count, evidence.argmax() != letter.target))
-    return errors
+    cases = [("Akimpech", 4, f"{np.mean(usual):.3f}"), ("Akimpech", 2, ""), ("64 channels", 8, "")]
+    rows = [
+        [group, count, f"{chosen(group, count):.3f}", f"{aucs(group, ALL, 'autosda').mean():.3f}", fixed]
+        for group, count, fixed in cases
+    ]
+    print_table(["data", "`best_channels`", "mean AUC", "all channels", "Cz Pz PO7 PO8"], rows)
+
+
+def letter_counts(trials, method, winsorise_percent):
+    """{(decoder, sequences): (selections, wrong)}, as `p300sda run` counts them."""
+    pipeline = Pipeline(methods=[method], artefacts={"winsorise_percent": winsorise_percent})
+    design, counts = Design.of(trials, pipeline), {}
+    trainer = Trainer.of(trials, pipeline.artefacts)
+    for decoder in DECODERS if design.letters else ():
+        own = pipeline.model_copy(
+            update={"speller": pipeline.speller.model_copy(update={"decoder": decoder})}
+        )
+        with threadpool_limits(1):
+            found = CrossValidation(trials, trainer, design, own, own.methods).run()[method]
+        letters = design.calibrated(found.calibrations)
+        for row in speller_tables(trials, letters, found.scores, own.speller, design.pace)["speller"]:
+            counts[decoder, row["sequences"]] = row["selections"], row["selections"] - row["correct"]
+    return counts
 
 
 def letters_section():
     rows = []
-    summed = [(method, False) for method in [*BASELINES, "gsda_stop", "autosda"]]
-    for method, overlap in [*summed, ("bayesian_lda", True), ("autosda", True)]:
-        rows.append([f"`{method}`", "overlap" if overlap else "sum"])
-        header = ["wrong letters", "decoder"]
-        for group in ("Akimpech", "continuous"):
-            pairs = zip(subjects(group), outcomes(group, ALL, method), strict=True)
-            jobs = [(trials, method, outcome, overlap) for trials, outcome in pairs if find_letters(trials)]
-            counts, wrong = np.concatenate(in_parallel(letter_errors, jobs)).T
-            for count in (2, 5):
-                rows[-1].append(f"{wrong[counts == count].mean():.1%}")
-                header.append(f"{group}, {count} sequences (n = {np.sum(counts == count)})")
-    print_table(header, rows)
+    for group in ("Akimpech", "continuous", "shaabani", "guger2009"):
+        rival = best_baseline(group, ALL)
+        for method, setting in ((rival, best_setting(group, ALL, rival)), ("autosda", DEFAULT)):
+            found = Parallel(options.jobs)(
+                delayed(letter_counts)(trials, method, setting.winsorise_percent)
+                for trials in subjects(group, setting.low_hz)
+            )
+            keys = list(product(DECODERS, (2, 5)))
+            totals = [np.sum([each[key] for each in found if key in each], axis=0) for key in keys]
+            cells = (f"{wrong / selections:.1%} of {selections}" for selections, wrong in totals)
+            rows.append([group, f"`{method}`", *cells])
+    print_table(["wrong letters", "method", *(f"{name}, {count} sequences" for name, count in keys)], rows)
 
 
 def calibration_section():
-    rows = []
-    for method in [*BASELINES, "autosda"]:
-        rows.append([f"`{method}`"])
-        for column in MAIN:
-            found = outcomes(*column, method)
-            scores = np.concatenate([part for outcome in found for part in outcome.scores])
-            labels = np.concatenate([part for outcome in found for part in outcome.labels])
-            slope = LogisticRegression(C=1e6).fit(scores[:, None], labels).coef_.item()
-            gaps = np.bincount(np.digitize(expit(scores), np.linspace(0.1, 0.9, 9)), expit(scores) - labels)
-            error = np.abs(gaps).sum() / len(labels)
-            rows[-1].append(f"{log_loss(labels, expit(scores)):.3f} / {slope:.2f} / {error:.1%}")
+    def cell(found):
+        scores, labels = (
+            np.concatenate([getattr(each, name) for each in found]) for name in ("scores", "labels")
+        )
+        slope = LogisticRegression(C=1e6).fit(scores[:, None], labels).coef_.item()
+        gaps = np.bincount(np.digitize(expit(scores), np.linspace(0.1, 0.9, 9)), expit(scores) - labels)
+        return f"{log_loss(labels, expit(scores)):.3f} / {slope:.2f} / {np.abs(gaps).sum() / len(labels):.1%}"
+
+    rows = [
+        [f"`{name}`", *(cell(results(*each, name)) for each in MAIN)]
+        for name in (*options.baselines, "autosda")
+    ]
     print_table(["log loss / slope / calibration error", *titles(MAIN)], rows)
 
 
 def ingredients_section():
     columns = [*MAIN, ("muse", ALL), ("64 channels", 360)]
-    rows = [
-        [
-            name,
-            *(f"{np.mean(aucs(*each, 'autosda', name) - aucs(*each, 'autosda')):+.3f}" for each in columns),
-        ]
-        for name in WITHOUT
-    ]
+
+    def change(column, name):
+        return f"{np.mean(aucs(*column, 'autosda', without=name) - aucs(*column, 'autosda')):+.3f}"
+
+    rows = [[name, *(change(each, name) for each in columns)] for name in WITHOUT]
+    kept = [np.mean([outcome.kept for outcome in results(*each, "autosda")]) for each in columns]
+    rows.append(["(features kept, with all)", *(f"{share:.0%}" for share in kept)])
     print_table(["change in AUC without", *titles(columns)], rows)
-    kept = [np.mean([outcome.kept for outcome in outcomes(*each, "autosda")]) for each in columns]
-    print_table(["", *titles(columns)], [["features kept", *(f"{share:.0%}" for share in kept)]])
-
-
-def speed_section():
-    from pyriemann.estimation import XdawnCovariances
-    from pyriemann.tangentspace import TangentSpace
-
-    recordings = [each for each in subjects("continuous") if each.data.shape[1:] == (10, 32)]
-    X = np.concatenate([each.data / each.data.std() for each in recordings])
-    y = np.concatenate([each.flashes["label"] for each in recordings])
-    X, y = X[y >= 0][:3000], y[y >= 0][:3000]
-    stock = make_pipeline(
-        XdawnCovariances(4, estimator="oas"), TangentSpace(), LogisticRegression(max_iter=1000)
-    )
-    fits = {
-        "`autosda`": lambda: make_method("autosda").fit(X, y),
-        "scikit-learn's shrinkage LDA": lambda: LinearDiscriminantAnalysis("lsqr", "auto").fit(
-            X.reshape(len(X), -1), y
-        ),
-        "`xdawn_tangent`": lambda: make_method("xdawn_tangent").fit(X, y),
-        "the same, with pyRiemann's own OAS": lambda: stock.fit(X, y),
-    }
-    seconds = side_by_side(*fits.values(), repeats=5)
-    print_table(
-        [f"fit at {len(X)} x {X[0].size}, one thread", "ms", "relative"],
-        [
-            [name, f"{1000 * each:.0f}", f"{each / seconds[0]:.1f}"]
-            for name, each in zip(fits, seconds, strict=True)
-        ],
-    )
 
 
 SECTIONS = {
-    "auc": auc_section,
-    "stress": stress_section,
-    "prior": prior_section,
+    "unseen": lambda: race(UNSEEN),
+    "auc": lambda: race(MAIN, tested=True),
     "letters": letters_section,
+    "stress": stress_section,
+    "few": few_section,
+    "prior": prior_section,
+    "channels": channels_section,
     "calibration": calibration_section,
     "ingredients": ingredients_section,
-    "speed": speed_section,
 }
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--baselines", nargs="+", choices=BASELINES, default=BASELINES)
     parser.add_argument("--jobs", type=int, default=-1, help="processes; all cores by default")
+    parser.add_argument(
+        "--cache", type=Path, help="a folder that keeps the other methods' results between runs"
+    )
     options = parser.parse_args()
-    with threadpool_limits(1):
-        for section in options.sections:
-            SECTIONS[section]()
+    for section in options.sections:
+        SECTIONS[section]()

@@ -135,3 +135,10 @@ def test_unit_and_degenerate_channels(kind):
     assert roc_auc_score(labels, scores) > 0.85
     in_volts = kind().fit(1e-6 * spoiled(X), y).decision_function(1e-6 * spoiled(new))
     assert_allclose(in_volts, scores, atol=1e-5)
+
+
+def test_bayesian_lda_finds_the_higher_of_two_peaks_of_evidence():
+    random, y = np.random.default_rng(0), np.arange(400) % 2
+    # The response hides in the differences between features that share a huge artefact.
+    X = random.normal(size=(400, 6)) + np.outer(y, [2, -2] * 3) + 3000 * random.normal(size=(400, 1))
+    assert roc_auc_score(y, BayesianLDA().fit(X, y).decision_function(X)) > 0.99

@@ -11,7 +11,7 @@ from p300sda.classifiers.training import TrainingSet
 from p300sda.errors import InputError
 
 _TRIALS = 300
-_MARGIN = 0.15  # in -2 log likelihood for each feature: by so much must a layout beat a table
+_MARGIN = 0.1  # in -2 log likelihood for each feature: by so much must a layout beat a table
 _BEYOND_CHANCE = 40  # a squared t
 _ALONE = 4  # times a neighbour's squared t
 
@@ -56,6 +56,8 @@ def _halves(training: TrainingSet) -> tuple[Floats, Floats]:
     """Two samples of centred rows."""
     rows = training.all_trials[training.rows[:: max(training.n // _TRIALS, 1)]]
     rows -= np.median(rows, axis=0)
+    sizes = np.abs(rows).sum(axis=1)
+    rows -= rows[sizes <= 3 * np.median(sizes)].mean(axis=0)  # artefacts aside
     scale = np.abs(rows).mean(axis=0)
     # Noise is added, since a flat or repeated feature would be infinitely likely under any covariance.
     noise = np.where(scale > 0, 1e-4 * scale, scale.mean() or 1)
@@ -64,13 +66,15 @@ def _halves(training: TrainingSet) -> tuple[Floats, Floats]:
 
 
 def _separable_loss(fitted: Floats, held_out: Floats, shape: tuple[int, int]) -> float:
-    """-2 log likelihood for each held-out value, if each row has a scale of its own, as an artefact does."""
+    """-2 log likelihood for each value of the median held-out row, so that artefacts decide nothing."""
     whitening = whiten(fitted.reshape(-1, *shape))[0]
     axes = whitening.spatial, whitening.temporal
     if any(axis.rank < len(axis.forward) for axis in axes):
         return np.inf
     log_det = sum(-2 * np.linalg.slogdet(axis.forward)[1] / axis.rank for axis in axes)
-    return float(log_det + np.log(power(whitening(held_out.reshape(-1, *shape))) / fitted.shape[1]).mean())
+    return float(
+        log_det + np.log(np.median(power(whitening(held_out.reshape(-1, *shape)))) / fitted.shape[1])
+    )
 
 
 def _table_loss(fitted: Floats, held_out: Floats) -> float:
@@ -82,4 +86,6 @@ def _table_loss(fitted: Floats, held_out: Floats) -> float:
     shrinkage, level = ledoit_wolf(np.diag(singular**2), np.full(n, float(size)), size)
     excess = (1 - shrinkage) * singular**2 / (shrinkage * level)
     distances = np.sum(held_out**2, axis=1) - (held_out @ vectors.T) ** 2 @ (excess / (1 + excess))
-    return float(np.log1p(excess).sum() / size + 2 * np.log(scale).mean() + np.log(distances / size).mean())
+    return float(
+        np.log1p(excess).sum() / size + 2 * np.log(scale).mean() + np.log(np.median(distances) / size)
+    )

@@ -22,7 +22,8 @@ class Moments:
     class_weights: Floats
     class_sums: Floats  # (2, features)
     products: Floats  # (features, features)
-    offset_sum: Floats  # of the subjects' means, which are in the trials' unit
+    offset_sum: Floats  # of the subjects' means, each divided by its amplitude
+    inverse_amplitude_sum: float
     log_amplitude_sum: float
 
     def plus(self, other: Moments, sign: int = 1) -> Moments:
@@ -37,7 +38,7 @@ class Moments:
     @property
     def class_means(self) -> Floats:
         """Those of a subject of the usual amplitude and offset, as is `within_covariance`."""
-        offset = self.offset_sum / self.class_weights.sum()
+        offset = self.offset_sum / self.inverse_amplitude_sum
         return offset + self._amplitude * self.class_sums / self.class_weights[:, None]
 
     @property
@@ -72,4 +73,5 @@ def _subject_moments(training: TrainingSet, rows: Integers, shape: tuple[int, in
     amplitude = np.sqrt(np.vdot(trials, trials) / trials.size) or 1.0
     trials /= amplitude
     members = (training.all_labels[rows] == [[0], [1]]) * roots
-    return Moments(members @ roots, members @ trials, trials.T @ trials, n * mean, n * np.log(amplitude))
+    sums = n * mean / amplitude, n / amplitude, n * np.log(amplitude)
+    return Moments(members @ roots, members @ trials, trials.T @ trials, *sums)

@@ -123,7 +123,7 @@ def test_coefficients_give_the_score_of_a_typical_trial():
     assert np.median(ratios) == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("size", [30, 1e4])
+@pytest.mark.parametrize("size", [30, 1e4, 1e40])
 def test_artefacts_neither_teach_nor_score(size):
     X, y = simulated()
     clean = new_auc(AutoSDA().fit(X, y))
@@ -131,6 +131,13 @@ def test_artefacts_neither_teach_nor_score(size):
     model = AutoSDA().fit(X, y)
     assert new_auc(model) > clean - 0.005
     assert_allclose(model.predict_proba(X[::21])[:, 1], 0.2, atol=0.05)
+
+
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (1e200, "too large"), (1e-200, "too small")])
+def test_values_that_cannot_be_squared_are_refused(value, message):
+    X, y = simulated(20)
+    with pytest.raises(InputError, match=message):
+        AutoSDA().fit(X * value, y)
 
 
 def test_a_flat_channel_is_ignored_even_if_it_wakes():
