@@ -169,7 +169,7 @@ def aucs(*key, **keys):
 
 
 def best_setting(group, size, method):
-    """By the test AUC, which flatters the baseline. Where fits are slow, the setting is that for 360 flashes."""
+    """By the test AUC, which flatters the baseline. Where fits are slow, it is that for 360 flashes."""
     if group != "guess-the-number" and (method == "xdawn_tangent" or group == "64 channels"):
         size = 360
     ready_cut = group in ("Akimpech", "artefacts")
@@ -212,7 +212,7 @@ def stress_section():
 
 
 def few_section():
-    """Whether the loss on guess-the-number comes from its tiny folds, its size, or a response that jitters."""
+    """Whether the loss on guess-the-number comes from its tiny folds, its size, or a jittering response."""
     methods, random = ("autosda", "xdawn_tangent", "toeplitz_lda"), np.random.default_rng(0)
 
     def row(name, cases):

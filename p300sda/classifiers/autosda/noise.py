@@ -59,7 +59,9 @@ def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
         flat[block] *= np.sqrt(weights[block, None] / n, dtype=np.float32)
     if training.wide:
         return Noise(weighing, weighing, MatrixFree(white, weighing), class_weights, means)
-    whitening, within = _rewhitened(weighing, flat.T @ flat, n)
+    within, gap = flat.T @ flat, (white_means[1] - white_means[0]) * float(np.sqrt(class_weights.prod()) / n)
+    whitening = _refitted(weighing, within + np.outer(gap, gap), n)  # the total covariance, as in `whiten`
+    within = _converted(within, weighing, whitening)
     within = np.add(within, within.T, dtype=np.float64) / 2  # single precision leaves it not quite symmetric
     return Noise(whitening, weighing, Dense(within, n, whitening), class_weights, means)
 
@@ -72,24 +74,27 @@ def _pooled_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     whitening = Whitening.of(np.eye(shape[0]), np.eye(shape[1]), centre, n)
     within = congruent(whitening.spatial.forward, within, whitening.temporal.forward)
     for _ in range(_ROUNDS):
-        whitening, within = _rewhitened(whitening, within, n)
+        old, whitening = whitening, _refitted(whitening, within, n)
+        within = _converted(within, old, whitening)
     return Noise(whitening, whitening, Dense(within, n, whitening), moments.class_weights, means)
 
 
-def _rewhitened(old: Whitening, covariance: Floats, n: int) -> tuple[Whitening, Floats]:
-    """From the covariance after one whitening, a better whitening and the covariance after that."""
+def _refitted(old: Whitening, covariance: Floats, n: int) -> Whitening:
+    """A better whitening, from the covariance that is left after the old one."""
     channels, times = old.centre.shape
     pairs = covariance.reshape(channels, times, channels, times).swapaxes(1, 2).reshape(channels**2, -1)
     along = np.eye(times)
     for _ in range(_ROUNDS):
         across = _factor(pairs, along)
         along = _factor(pairs.T, across)
-    new = old.refined(across, along, old.centre, n)
-    spatial, temporal = (
-        new.spatial.forward @ old.spatial.backward,
-        new.temporal.forward @ old.temporal.backward,
-    )
-    return new, congruent(spatial.astype(covariance.dtype), covariance, temporal.astype(covariance.dtype))
+    return old.refined(across, along, old.centre, n)
+
+
+def _converted(covariance: Floats, old: Whitening, new: Whitening) -> Floats:
+    """A covariance after the old whitening, as it is after the new."""
+    spatial = (new.spatial.forward @ old.spatial.backward).astype(covariance.dtype)
+    temporal = (new.temporal.forward @ old.temporal.backward).astype(covariance.dtype)
+    return congruent(spatial, covariance, temporal)
 
 
 def _factor(pairs: Floats, other: Floats) -> Floats:
