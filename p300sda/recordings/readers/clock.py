@@ -127,14 +127,18 @@ def _step_and_jitter(stamps: Floats) -> tuple[float, float]:
     steps = np.diff(stamps)
     median = np.median(steps[: 400 * _WINDOW])
     regular = np.abs(steps - median) < 0.5 * median
+    # LSL stamps each chunk early or late. Lost samples only jump forward, so short steps show that jitter.
+    early = median - steps[steps < 0.75 * median]
+    of_chunks = 2 * float(np.quantile(early, 0.9)) if len(early) >= 5 else 0.0
     if regular.mean() > 0.98:
-        return float(steps[regular].mean()), 0.0
+        return float(steps[regular].mean()), of_chunks
     # Rounded or bunched stamps are right only over many samples.
     lag = min(_WINDOW, len(stamps) // 4 or 1)
     evened = (stamps[lag:] - stamps[:-lag]) / lag
     low, median, high = np.quantile(evened, [0.25, 0.5, 0.75], method="lower")
     step = float(evened[np.abs(evened - median) <= 1.5 * (high - low)].mean())
-    return step, float(np.quantile(np.abs(steps - step), 0.99, method="lower"))
+    jitter = float(np.quantile(np.abs(steps - step), 0.99, method="lower"))
+    return step, max(jitter, of_chunks) if regular.mean() > 0.9 else jitter
 
 
 def _dropouts(stamps: Floats, step: float, jitter: float) -> Integers:

@@ -153,6 +153,19 @@ def test_the_channels_of_a_compressed_xdfs_markers_give_labels_and_codes(tmp_pat
     assert "truncated" in refusal(tmp_path, "day.1.xdf.gz")
 
 
+@pytest.mark.parametrize("chunk", [32, 128])
+def test_xdf_chunks_stamped_early_or_late_are_no_breaks_but_a_dropout_is(tmp_path, chunk):
+    true_s = 50 + np.arange(N) / 256.1 + 0.1 * (np.arange(N) >= 5120)
+    stamps_s = true_s + np.random.default_rng(0).uniform(-0.01, 0.01, N).repeat(chunk)[:N]
+    eeg = xdf_stream(1, stamps_s, RUN.signal.T, type="EEG", nominal_srate=256)
+    (tmp_path / "s.xdf").write_bytes(
+        xdf(eeg, xdf_stream(2, true_s[RUN.onsets], RUN.labels[:, None], type="Markers"))
+    )
+    recording = read(tmp_path / "s.xdf")
+    assert recording.breaks == (5120,)
+    np.testing.assert_allclose(recording.annotations["Markers"].positions, RUN.onsets, atol=2)
+
+
 def test_a_unicorns_motion_is_no_eeg_and_its_counter_shows_lost_samples(tmp_path):
     noise = np.random.default_rng(0).normal(size=(17, N))
     counter = np.arange(N) + 7 * (np.arange(N) >= 1000)
