@@ -63,6 +63,12 @@ class Decoding:
         likeliest = int(probabilities.argmax())
         return Selection(likeliest, float(probabilities[likeliest]) * self.reliability, idleness, flashes)
 
+    def selections(self) -> list[Selection]:
+        """`selection` after each number of flashes."""
+        confidences = self.probabilities.max(axis=1) * self.reliability
+        columns = self.probabilities.argmax(axis=1).tolist(), confidences.tolist(), self.idleness.tolist()
+        return list(map(Selection, *columns, range(1, len(confidences) + 1)))
+
 
 def decode(
     calibration: Calibration,

@@ -12,7 +12,7 @@ from p300sda.classifiers.autosda.whitening import Whitening, whiten
 from p300sda.classifiers.scorer import Scorer, transform
 from p300sda.speller.adaptive.expectation import Expectation
 
-_LEVEL_FLASHES = 400
+_LEVEL_FLASHES = 250
 _MOST_DENSE_FEATURES = 2048  # beyond it, the noise is taken to be separable
 
 

@@ -11,6 +11,7 @@ from p300sda.arrays import Floats
 from p300sda.speller.calibration import USUAL_RELIABILITY
 from p300sda.speller.decoding import Selection
 from p300sda.speller.language import Context
+from p300sda.speller.overlap import with_free_gain
 
 
 @dataclass(eq=False)
@@ -30,8 +31,18 @@ class Record:
     def weigh(self, weights: Floats) -> None:
         """Make the contrasts. Each is centred in its letter, so that neither drift nor offsets enter it."""
         standing_out = self.responses - weights @ self.responses / weights.sum()
-        self.contrasts = np.tensordot(standing_out.T * weights, self.flashes - self.flashes[0], 1)
+        self.contrasts = np.tensordot(standing_out.T * weights, self.flashes, 1)
         self.sizes = weights @ standing_out**2
+
+    def judge(self, match: Floats, energy: Floats) -> None:
+        """From each item's contrast times the response, and what that would be if the item was attended."""
+        explained, log_widening = with_free_gain(match, energy)
+        self.evidence = (explained - log_widening) / 2
+
+    def lesson(self) -> tuple[Floats, float]:
+        """The contrast and the size of the attended item, averaged over which it was; 0 if there was none."""
+        shares = self.probabilities * (not self.idle)
+        return np.tensordot(shares, self.contrasts, 1), float(shares @ self.sizes)
 
     @property
     def probabilities(self) -> Floats:

@@ -13,14 +13,14 @@ from p300sda.speller.adaptive.background import Background
 from p300sda.speller.adaptive.expectation import Expectation
 from p300sda.speller.adaptive.record import Record
 from p300sda.speller.adaptive.search import Belief, Step, search
+from p300sda.speller.adaptive.settled import Settled
 from p300sda.speller.language import Context
-from p300sda.speller.overlap import with_free_gain
 
-_INDEPENDENCE = 0.8  # overlapping epochs and drift make a flash count for less than one
+_INDEPENDENCE = 0.9  # overlapping epochs and drift make a flash count for less than one
 # Until it has the response, the search would rather take every selection for idle, and so never get it.
 # So it doubts idleness, which is judged afterwards, by the response that it found.
 _SEARCH_IDLE_LOG_ODDS = -6.0
-_SILENT_LOG_ODDS = -14.0  # of a user with no response at all. A weak response first looks like none
+_SILENT_LOG_ODDS = -11.0  # of a user with no response at all. A weak response first looks like none
 _LEAST_IDLE_SHARE = 0.05  # a long spell of attention does not rule idleness out
 _ATTENDED_BEFOREHAND = 3  # selections
 
@@ -32,26 +32,21 @@ class Learnt(NamedTuple):
 
 
 def revise(
-    settled: Sequence[Record],
+    settled: Settled,
     searched: Sequence[Record],
     background: Background,
     expectation: Expectation,
-    context: Context,
     detect_idle: bool,
 ) -> Learnt:
-    """Update the records. The last is new, and `context` is that before the searched ones."""
+    """Update the records. The last of the searched ones is new."""
     scale = _INDEPENDENCE / np.sqrt(background.level)
 
-    def pooled(records: Sequence[Record]) -> tuple[Floats, float]:
-        """The white contrast and the size of the attended items, averaged over which they were."""
-        contrast, size = np.zeros_like(expectation.mean), 0.0
-        for each in records:
-            contrast += np.tensordot(shares := each.probabilities, each.contrasts, 1)
-            size += float(shares @ each.sizes)
-        return scale * background.white(contrast), _INDEPENDENCE * size
+    def white_sum(lessons: Sequence[tuple[Floats | float, float]]) -> tuple[Floats, float]:
+        contrast = np.zeros_like(expectation.mean) + sum(contrast for contrast, _ in lessons)
+        return scale * background.white(contrast), _INDEPENDENCE * sum(size for _, size in lessons)
 
-    old_contrast, old_size = pooled([each for each in settled if not each.idle and each.silence < 0.5])
-    contrast, size = pooled([each for each in searched[:-1] if not each.idle])
+    old_contrast, old_size = white_sum([(settled.contrast, settled.size)])
+    contrast, size = white_sum([each.lesson() for each in searched[:-1]])
     expectation = expectation.shaped_by(old_contrast + contrast, old_size + size, background.strong)
     belief = Belief(expectation.coordinates(expectation.mean), expectation.variances)
     belief = belief.after(expectation.coordinates(old_contrast), old_size)
@@ -60,13 +55,13 @@ def revise(
         Step(contrasts, _INDEPENDENCE * each.sizes, each.new_word, each.idle)
         for contrasts, each in zip(white, searched, strict=True)
     ]
-    found = search(belief, context, steps, _SEARCH_IDLE_LOG_ODDS if detect_idle else -np.inf)
+    found = search(belief, settled.context, steps, _SEARCH_IDLE_LOG_ODDS if detect_idle else -np.inf)
 
     contrasts = np.einsum("li,lif->lf", found.shares, white)
     sizes = np.sum(found.shares * [step.sizes for step in steps], axis=1, keepdims=True)
     by_others = belief.after(contrasts.sum(axis=0) - contrasts, sizes.sum() - sizes).mean
     for record, step, response in zip(searched, steps, by_others, strict=True):
-        record.evidence = _evidence(step.contrasts @ response, step.sizes * (response @ response))
+        record.judge(step.contrasts @ response, step.sizes * (response @ response))
     idle_share = _idle_share(searched) if detect_idle else 0.0
     silence = float(expit(_SILENT_LOG_ODDS - found.evidence)) if detect_idle else 0.0
     for record in searched:
@@ -76,17 +71,8 @@ def revise(
     response = belief.after(contrasts[attended].sum(axis=0), sizes[attended].sum()).mean
     weights = scale * background.filter_for(expectation.response_at(response))
     gap = _INDEPENDENCE * float(response @ response)
-    for record in settled:
-        record.evidence = _evidence(np.tensordot(record.contrasts, weights), record.sizes * gap)
-        # A response that is found later is no sign that the user attended then.
-        record.idle_share = max(record.idle_share, record.silence / 2)
-        record.silence = min(record.silence, silence)
-    return Learnt(weights, gap, _read(searched, found.shares, context))
-
-
-def _evidence(match: Floats, energy: Floats) -> Floats:
-    explained, log_widening = with_free_gain(match, energy)
-    return (explained - log_widening) / 2
+    settled.revise(weights, gap, silence)
+    return Learnt(weights, gap, _read(searched, found.shares, settled.context))
 
 
 def _idle_share(records: Sequence[Record]) -> float:

@@ -18,14 +18,15 @@ from p300sda.speller.adaptive.background import Background
 from p300sda.speller.adaptive.expectation import Expectation
 from p300sda.speller.adaptive.record import Record
 from p300sda.speller.adaptive.revision import revise
+from p300sda.speller.adaptive.settled import Settled
 from p300sda.speller.calibration import USUAL_RELIABILITY
 from p300sda.speller.decoding import Selection, as_text
 from p300sda.speller.language import first_context
 from p300sda.speller.overlap import usual_responses
 from p300sda.speller.vocabulary import load_vocabulary
 
-_SEARCHED = 24  # the latest selections. Earlier ones are revised one by one, which takes next to no time
-_BACKGROUND_FLASHES = 2000  # the noise is fitted to the latest so many, and to all that are searched
+_SEARCHED = 20  # the latest selections, whose texts are searched together
+_BACKGROUND_FLASHES = 1200  # the noise is fitted to the latest so many
 
 
 class AdaptiveSpeller:
@@ -96,8 +97,9 @@ class AdaptiveSpeller:
         self.scorer_: Scorer | None = None
         self._channels = None if prior is None else prior.channels
         self._shape = None if prior is None else prior.trial_shape
-        self._context = first_context(self.items, load_vocabulary(language))  # before the searched selections
-        self._records: list[Record] = []
+        self._settled = Settled(first_context(self.items, load_vocabulary(language)))
+        self._searched: list[Record] = []
+        self._latest: list[Record] = []  # those that still have their flashes
 
     def update(
         self, X: ArrayLike, lit: ArrayLike, new_word: bool = False, *, onsets_s: ArrayLike | None = None
@@ -132,32 +134,28 @@ class AdaptiveSpeller:
         picked = pick(X, self._channels, self.times_s, "the speller")
         flashes, lit, onsets_s = self._checked(picked.trials, lit, onsets_s)
         self._channels, self._shape = picked.channels, flashes.shape[1:]
-        if len(self._records) >= _SEARCHED:
-            self._context = self._records[-_SEARCHED].following(self._context)
-        self._records.append(record := Record(flashes, usual_responses(lit, onsets_s), bool(new_word)))
+        record = Record(flashes, usual_responses(lit, onsets_s), bool(new_word))
+        self._latest.append(record)
+        self._searched.append(record)
+        if len(self._searched) > _SEARCHED:
+            self._settled.add(self._searched.pop(0))
         background = self._background()
         expectation = Expectation.usual(self.times_s, background.strong)
         if self.prior is not None:
             expectation = expectation.like(self.prior.responses)
-        settled, searched = self._records[:-_SEARCHED], self._records[-_SEARCHED:]
-        learnt = revise(settled, searched, background, expectation, self._context, self.idle)
+        learnt = revise(self._settled, self._searched, background, expectation, self.idle)
         self.scorer_ = background.scorer(learnt.weights, learnt.gap, float(lit.mean()))
         known = USUAL_RELIABILITY * (1 - record.selection().idleness)
         return known * record.probabilities + (1 - known) * np.exp(learnt.context.log_prior)
 
     def _background(self) -> Background:
-        """Fit it to the latest flashes, and weigh those that are searched by it."""
-        recent: list[Record] = []
-        count = 0
-        for record in reversed(self._records):
-            if len(recent) >= _SEARCHED and (count >= _BACKGROUND_FLASHES or not len(record.flashes)):
-                record.flashes = record.flashes[:0].copy()
-                break
-            recent.append(record)
-            count += len(record.flashes)
-        background = Background.of(np.concatenate([record.flashes for record in recent]), self.times_s)
-        ends = np.cumsum([len(record.flashes) for record in recent])
-        for record, weights in zip(recent[:_SEARCHED], np.split(background.weights, ends), strict=False):
+        """Fit it to the latest selections' flashes, weigh those by it, and let go of earlier ones."""
+        while sum(len(record.flashes) for record in self._latest[1:]) >= _BACKGROUND_FLASHES:
+            self._latest.pop(0).flashes = np.empty(0)
+        background = Background.of(np.concatenate([record.flashes for record in self._latest]), self.times_s)
+        ends = np.cumsum([len(record.flashes) for record in self._latest])
+        pairs = list(zip(self._latest, np.split(background.weights, ends[:-1]), strict=True))
+        for record, weights in pairs[-_SEARCHED:]:
             record.weigh(weights)
         return background
 
@@ -168,7 +166,7 @@ class AdaptiveSpeller:
         if flashes.ndim != 3 or not flashes.size or flashes.shape[2] != len(self.times_s):
             raise InputError(f"X must be (flashes, channels, {len(self.times_s)} times), not {flashes.shape}")
         if self._shape not in (None, flashes.shape[1:]):
-            whose = "the earlier ones" if self._records else "the prior's"
+            whose = "the earlier ones" if self._searched else "the prior's"
             raise InputError(f"these epochs have shape {flashes.shape[1:]}, but {whose} had {self._shape}")
         limits.require(flashes[0].size, limits.FEATURES, "values in an epoch")
         if lights.shape != (len(flashes), len(self.items)) or not np.isin(lights, (0, 1)).all():
@@ -201,7 +199,7 @@ class AdaptiveSpeller:
         >>> p300sda.AdaptiveSpeller("ABC", [0.2, 0.4]).revised()
         []
         """
-        return [record.selection() for record in self._records[positions]]
+        return [record.selection() for record in [*self._settled.records, *self._searched][positions]]
 
     @property
     def selections_(self) -> list[int]:
@@ -220,9 +218,8 @@ class AdaptiveSpeller:
         return as_text([self.items[each.likeliest] for each in self.revised() if not each.idle])
 
     def __repr__(self) -> str:
-        return (
-            f"AdaptiveSpeller({len(self.items)} items, {len(self._records)} selections, {self.text_[-60:]!r})"
-        )
+        sizes = f"{len(self.items)} items, {len(self.revised())} selections"
+        return f"AdaptiveSpeller({sizes}, {self.text_[-60:]!r})"
 
 
 def _numbers(given: ArrayLike, name: str) -> Floats:

@@ -14,8 +14,8 @@ from p300sda.arrays import Floats
 from p300sda.models.spelling import letter_row
 from p300sda.recordings.trials import Trials
 from p300sda.speller.calibration import Calibration
-from p300sda.speller.decoding import Selection, Typist
-from p300sda.speller.language import first_context
+from p300sda.speller.decoding import Decoding, Selection, Typist
+from p300sda.speller.language import Context, first_context
 from p300sda.speller.letter import Letter
 from p300sda.speller.rates import bits_per_selection
 from p300sda.speller.settings import Spelling
@@ -97,7 +97,7 @@ def speller_tables(
     start = first_context(items, load_vocabulary(spelling.language))
     patient = Typist(start, spelling.idle)
     hasty = {each: Typist(start, spelling.idle, each) for each in sorted({*THRESHOLDS, spelling.confidence})}
-    grouped: dict[tuple[int, int], Typist] = defaultdict(lambda: Typist(start, spelling.idle))
+    texts: dict[tuple[int, int], Context] = defaultdict(lambda: start)  # of each group of sequences
     spelled = []
     fixed, dynamic = defaultdict(list), defaultdict(list)
     for letter, calibration in letters:
@@ -110,9 +110,12 @@ def speller_tables(
         for threshold, typist in hasty.items():
             selection = typist.select(by_flash, *given)
             dynamic[threshold].append(Outcome(letter, selection, letter.elapsed[selection.flashes - 1]))
-        for (count, group), row in zip(groups, by_group, strict=True):
-            selection = grouped[count, group].select(row[None], *given)
-            fixed[count].append(Outcome(letter, selection, count * letter.sequence_length, group > 0))
+        contexts = [start if letter.new_word else texts[group] for group in groups]
+        log_priors = np.array([context.log_prior for context in contexts])
+        decoding = Decoding.of(by_group, log_priors, calibration.reliability, spelling.idle)
+        for (count, place), context, selection in zip(groups, contexts, decoding.selections(), strict=True):
+            texts[count, place] = context.after(selection.item)
+            fixed[count].append(Outcome(letter, selection, count * letter.sequence_length, place > 0))
     return {
         "letters": spelled,
         "speller": rate_rows("sequences", fixed, len(items), pace),

@@ -94,7 +94,7 @@ def test_a_long_session_keeps_its_text_and_lets_go_of_old_flashes():
     speller, _ = spelled(selections(text, sequences=12))
     assert speller.text_.endswith("FACE" * 11)
     assert sum(speller.idle_) >= 24
-    assert sum(len(record.flashes) for record in speller._records) < 2200
+    assert sum(len(record.flashes) for record in [*speller._settled.records, *speller._searched]) < 1400
 
 
 def test_a_prior_helps_the_first_letter_and_does_not_know_its_subjects_text():
