@@ -23,7 +23,7 @@ def pooled(table, by):
 
 
 def ranking(letters):
-    """Of the pairs of one subject's right and wrong letter, the shares with the wrong one lower and higher."""
+    """Of the pairs of a subject's right and wrong letter, the shares with the wrong one lower and higher."""
     right = letters["likeliest"] == letters["target"]
     pairs = letters[right].merge(letters[~right], on="subject", suffixes=("", "_wrong"))
     lead = pairs["confidence"] - pairs["confidence_wrong"]
