@@ -8,13 +8,13 @@ from p300sda.arrays import Floats
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 
 _ZERO, _NOT_ZERO = 0.003, 0.03  # amplitudes, in a usual channel's. Rounding may leave the first
-_FLASHES = 32
+_FLASHES, _FEWEST = 32, 200  # flashes that are looked at, and the fewest samples to conclude from
 
 
 def changed_reference(runs: list[RunEpochs], names: list[str]) -> tuple[str, str] | None:
     """The fact that shows it, if any does, and the pipeline's `reference` that makes the runs alike."""
     rows = {name: _some_rows(run) for name, run in zip(names, runs, strict=True) if len(runs) > 1}
-    rows = {name: each for name, each in rows.items() if each.any()}
+    rows = {name: each for name, each in rows.items() if each.any() and each.shape[1] >= _FEWEST}
     firsts = {reference: name for name in reversed(rows) for reference in _references(rows[name])}
     for reference, name in firsts.items():
         for other in rows:
