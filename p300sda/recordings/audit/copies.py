@@ -12,10 +12,12 @@ from p300sda.recordings.audit.signature import NO_DIGEST, SKETCH_BITS, Signature
 
 _KEY_BITS, _KEY_FLASHES = 6, (0, 3, 6, 9)  # a key is a few bits from each of a few sketches
 _MOST_DIFFERENT = 0.27  # share of a span's bits. Unrelated EEG differs in half
-_FEWEST_DIGESTS = 5  # a few repeated epochs change no figure
+_AT_ONCE = 10_000  # pairs of spans, so that a large study needs little memory
+_FEWEST_FLASHES = 5  # a few repeated epochs change no figure
 
 _PROBES = 32  # of each class. Each is compared with all, so the cost is linear
 _CHANNELS = (4, 6)  # fewer could agree by chance, and more are not needed
+_FEWEST_EPOCHS = 200  # to whiten by
 _ALIKE = 0.8  # a correlation, after whitening
 _TWINNED = 0.3  # of a class's probes
 
@@ -41,7 +43,7 @@ def find_copies(signature: Signature) -> list[Copy]:
 
 def matter(copies: Sequence[Copy], n_flashes: int) -> bool:
     """Whether the copies among so many flashes could change a figure."""
-    return bool(copies) and sum(copy.n_flashes for copy in copies) >= min(_FEWEST_DIGESTS, n_flashes / 20)
+    return bool(copies) and sum(copy.n_flashes for copy in copies) >= min(_FEWEST_FLASHES, n_flashes / 20)
 
 
 def runs_seen(new: Signature, known: Signature) -> Booleans:
@@ -68,11 +70,13 @@ def _like_sketches(signature: Signature, run_of: Integers) -> Integers:
     fit = (room[pairs].min(axis=0) >= spans) & (pairs[1] - pairs[0] >= spans)
     found = [np.empty((2, 0), np.int64)]
     for span in np.unique(spans[fit]):
-        flashes = pairs[:, fit & (spans == span), None] + np.arange(span)
-        these, those = sketches[flashes]
-        # Flat epochs have empty sketches, whose agreement says nothing.
-        different = np.where(these, np.bitwise_count(these ^ those) / SKETCH_BITS, 0.5).mean(axis=1)
-        found.append(flashes[:, different <= _MOST_DIFFERENT].reshape(2, -1))
+        candidates = pairs[:, fit & (spans == span)]
+        for start in range(0, candidates.shape[1], _AT_ONCE):
+            flashes = candidates[:, start : start + _AT_ONCE, None] + np.arange(span)
+            these, those = sketches[flashes]
+            # Flat epochs have empty sketches, whose agreement says nothing.
+            different = np.where(these, np.bitwise_count(these ^ those) / SKETCH_BITS, 0.5).mean(axis=1)
+            found.append(flashes[:, different <= _MOST_DIFFERENT].reshape(2, -1))
     return np.hstack(found)
 
 
@@ -98,7 +102,7 @@ def _repeats(keys: NDArray[np.unsignedinteger]) -> Integers:
 def has_twins(epochs: Floats, labels: Integers, times_s: Floats) -> bool:
     """Whether many epochs nearly repeat others in any order, as when targets were multiplied with noise."""
     fewest, most = _CHANNELS
-    if epochs.shape[1] < fewest or times_s[-1] - times_s[0] < 0.5 or len(epochs) < 200:
+    if epochs.shape[1] < fewest or times_s[-1] - times_s[0] < 0.5 or len(epochs) < _FEWEST_EPOCHS:
         return False
     rows = np.linspace(0, epochs.shape[1] - 1, min(most, epochs.shape[1])).astype(int)
     features = (epochs[:, rows].reshape(-1, len(times_s)) @ fourier_waves(times_s).T).reshape(len(epochs), -1)

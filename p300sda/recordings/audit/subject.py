@@ -100,11 +100,11 @@ class _Auditor:
             self.refuse(
                 "copy", f"{fact} (at least {copy.n_flashes} flashes), which would give a false AUC", advice
             )
-        elif cut := [run for run in self.runs if run.arrived_as_epochs]:
-            labels = np.concatenate([run.labels[run.fate == USED] for run in cut])
-            if has_twins(np.concatenate([run.data for run in cut]), labels, cut[0].times_s):
-                fact = "many epochs nearly repeat others, as after augmentation, which would give a false AUC"
-                self.refuse("copy", fact, "Save only the epochs that were recorded.")
+            return
+        for name, run in zip(self.names, self.runs, strict=True):
+            if run.arrived_as_epochs and has_twins(run.data, run.labels[run.fate == USED], run.times_s):
+                fact = f"many epochs of {name} nearly repeat others, which would give a false AUC"
+                self.refuse("copy", fact, "Save only the epochs that were recorded, with no augmentation.")
 
     def check_amplitudes(self) -> None:
         change = amplitudes.largest_gain_change(self.runs, self.names)
