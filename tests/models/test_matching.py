@@ -12,7 +12,7 @@ import scipy.signal
 import p300sda
 from p300sda import InputError
 from p300sda.models.prior import load_prior
-from p300sda.recordings import Preprocessing, Recording, simulation
+from p300sda.recordings import Preprocessing, Recording
 from p300sda.recordings.simulation import write_bci2000
 from tests.models.responder import responder
 from tests.recordings.lab import EVENTS, raw_of, save_mat, subjects_of, trigger_of
@@ -74,16 +74,16 @@ def test_unnamed_channels_must_be_as_many(home, tmp_path):
         train(home, "unnamed.mat").predict(tmp_path / "new.mat")
 
 
-def test_the_manifests_speller_holds_unless_a_file_states_a_new_one(home, tmp_path, model, monkeypatch):
+def test_the_manifests_speller_holds_unless_a_file_states_a_new_one(home, tmp_path, model):
     worded = train(home, "day1_run1.dat", events={}, speller=WORDS)
     assert worded.predict(home / "new.dat").text == "w21 w22"
     [subject] = subjects_of(tmp_path, str(home / "new.dat"), events={}, speller=WORDS)
     assert model.predict(subject).text == "w21 w22"
-    monkeypatch.setattr(simulation, "MATRIX", [row[::-1] for row in simulation.MATRIX])
-    write_bci2000(tmp_path / "mirrored.dat", replace(NEW, text="QP"))
-    assert model.predict(tmp_path / "mirrored.dat").text == "QP"
+    content = (home / "new.dat").read_bytes().replace(b"N N O O", b"O O N N", 1).replace(b"= NO", b"= ON", 1)
+    (tmp_path / "other.dat").write_bytes(content)
+    assert model.predict(tmp_path / "other.dat").text == "ON"
     with pytest.raises(InputError, match="a speller of its own"):
-        worded.predict(tmp_path / "mirrored.dat")
+        worded.predict(tmp_path / "other.dat")
 
 
 def test_runs_flashes_and_letters_are_numbered_as_in_a_run(home, tmp_path, model):

@@ -126,10 +126,8 @@ def _rows_as_floats(signal: Values, rows: list[int]) -> Floats:
 def _transient_notes(mended: Booleans) -> list[str]:
     if not mended.any():
         return []
-    return [
-        f"{mended.sum()} epochs lie on a slow wave far larger than EEG (an amplifier's transient?), which "
-        "was subtracted"
-    ]
+    epochs = "1 epoch lies" if mended.sum() == 1 else f"{mended.sum()} epochs lie"
+    return [f"{epochs} on a slow wave far larger than EEG (an amplifier's transient?), which was subtracted"]
 
 
 def cut_epochs(

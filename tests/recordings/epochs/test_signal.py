@@ -284,7 +284,8 @@ from p300sda.recordings import load_manifest, load_trials
 epochs, continuous = load_manifest("manifest.yaml").subjects()
 assert continuous.files and not {"mne", "scipy"} & set(sys.modules)
 assert len(load_trials(epochs).data) == 48 and "mne" not in sys.modules
-assert len(load_trials(continuous).data) == 48 and not {"numba", "sklearn"} & set(sys.modules)
+assert len(load_trials(continuous).data) == 48 and "sklearn" not in sys.modules
+assert "p300sda.jit" not in sys.modules
 """
     nowhere = str(tmp_path / "a.npz" / "not a folder")
     environment = {name: value for name, value in os.environ.items() if name != "MNE_USE_NUMBA"}
@@ -292,4 +293,5 @@ assert len(load_trials(continuous).data) == 48 and not {"numba", "sklearn"} & se
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
+    assert "Warning" not in done.stderr  # older MNE imports matplotlib, which reports on its own cache
