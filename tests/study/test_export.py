@@ -89,8 +89,8 @@ def test_an_offset_or_a_drift_changes_no_score(export):
 @pytest.mark.parametrize(
     "pipeline",
     [
-        {},
-        {"preprocessing": {"reference": "average", "tmin_s": 0.1, "tmax_s": 0.7}},
+        {"preprocessing": {"tmin_s": 0.1, "tmax_s": 0.7}},
+        {"preprocessing": {"reference": "average"}},
         {
             "preprocessing": {"reference": ["Fz", "Cz"]},
             "methods": [{"method": "gsda_stop", "channels": ["Pz", "Cz"]}],
