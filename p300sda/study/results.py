@@ -16,7 +16,7 @@ from p300sda.errors import InputError
 from p300sda.models.storage import Part, check_stamp, load_archive, load_table, reading
 from p300sda.settings.validation import as_list
 from p300sda.settings.wording import listed, nearest_hint
-from p300sda.study.batch.columns import COLUMNS_SINCE_2, TABLES, TABLES_SINCE_2, TEXT_COLUMNS
+from p300sda.study.batch.columns import COLUMNS_SINCE_2, OPTIONAL_TABLES, TABLES, TEXT_COLUMNS
 from p300sda.study.erp.waves import ALL, Erps, read_erps
 
 if TYPE_CHECKING:
@@ -373,15 +373,15 @@ def load_results(folder: str | Path) -> Results:
         check_stamp(path, "results", index)
         if not index.keys() >= {"pipeline", "versions", "datasets", "subjects"}:
             raise ValueError("a key is missing")
-    return Results(folder, index, **{name: _table(folder, name, index["format_version"]) for name in TABLES})
+    return Results(folder, index, **{name: _table(folder, name, index) for name in TABLES})
 
 
-def _table(folder: Path, name: str, version: int) -> pd.DataFrame:
+def _table(folder: Path, name: str, index: dict[str, Any]) -> pd.DataFrame:
     columns = TABLES[name].split()
-    if version < 2 and name in TABLES_SINCE_2:
+    if name in OPTIONAL_TABLES and name not in index.get("tables", ()):
         return pd.DataFrame(columns=columns)
     table = load_table(folder / f"{name}.csv", TEXT_COLUMNS)
-    if version < 2:
+    if index["format_version"] < 2:
         later = COLUMNS_SINCE_2.get(name, "").split()
         table = table.assign(**{each: "" if each in TEXT_COLUMNS else np.nan for each in later})
     if missing := [each for each in columns if each not in table]:

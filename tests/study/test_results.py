@@ -100,3 +100,14 @@ def test_newer_and_damaged_folders_are_refused(finished, simulated, tmp_path):
         (folder / "run.json").write_text(text)
         with pytest.raises(InputError, match=r"run\.json is damaged"):
             load_results(folder)
+
+
+def test_optional_tables_come_and_go_and_never_replace_a_users_file(simulated, tmp_path):
+    choosing = quick(methods=[{"method": "bayesian_lda", "best_channels": 2}], speller=None)
+    assert len(run(simulated, tmp_path, choosing, "sim01").channels) == 6
+    assert run(simulated, tmp_path, quick(methods="bayesian_lda", speller=None), "sim01").channels.empty
+    assert not (tmp_path / "channels.csv").exists()
+    (tmp_path / "channels.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"channels\.csv, which p300sda did not write"):
+        run(simulated, tmp_path, choosing, "sim01")
+    assert (tmp_path / "channels.csv").read_text() == "mine"

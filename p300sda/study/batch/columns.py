@@ -37,9 +37,11 @@ TEXT_COLUMNS = frozenset(
     | {"typed", "factor", "measure", "within", "level"}
 )
 
-# What version 1 lacks. It opens with these tables empty, and these columns NaN or "".
+# Written only if they have rows, and then listed under "tables" in run.json. Version 1 has none of them.
+OPTIONAL_TABLES = ("adaptive", "channels", "channel_curve", "conditions", "transfer", "contrasts", "erp")
+
+# The columns that version 1 lacks. It opens with them NaN or "".
 _NEW_RATES = "letters letters_correct missed idle false"
-TABLES_SINCE_2 = ("adaptive", "channels", "channel_curve", "conditions", "transfer", "contrasts", "erp")
 COLUMNS_SINCE_2 = {
     "subjects": "p_chance group",
     "speller": f"{_NEW_RATES} confidence",

@@ -28,7 +28,7 @@ from p300sda.models.storage import (
     stamped,
 )
 from p300sda.recordings.audit.signature import Signature
-from p300sda.study.batch.columns import TABLES
+from p300sda.study.batch.columns import OPTIONAL_TABLES, TABLES
 from p300sda.study.batch.fingerprints import Fingerprint, digest
 from p300sda.study.results import INDEX_FILE, REPORT_FILE
 
@@ -96,7 +96,11 @@ def require_own_or_free(folder: Path) -> None:
     taken = [name for name in OWN_NAMES if (folder / name).exists() or (folder / name).is_symlink()]
     if INDEX_FILE in taken and (index := _own_index(folder / INDEX_FILE)):
         check_stamp(folder / INDEX_FILE, "results", index)
-    elif taken and not (folder / MARKER_FILE).is_file():
+        unwritten = [f"{name}.csv" for name in OPTIONAL_TABLES if name not in index.get("tables", ())]
+        taken = [name for name in taken if name in unwritten]
+    elif (folder / MARKER_FILE).is_file():
+        return
+    if taken:
         raise InputError(
             f"{folder} holds {', '.join(taken)}, which p300sda did not write and will not replace. "
             "Choose another --out."
@@ -141,12 +145,13 @@ def publish(folder: Path, tables: Mapping[str, pd.DataFrame], index: Mapping[str
 
     The index goes first and comes back last, so a folder that has one never mixes two runs.
     """
-    contents = {f"{name}.csv": as_csv(table) for name, table in tables.items()}
-    contents[INDEX_FILE] = json.dumps(stamped("results", index), indent=1).encode()
+    written = [name for name, table in tables.items() if len(table) or name not in OPTIONAL_TABLES]
+    contents = {f"{name}.csv": as_csv(tables[name]) for name in written}
+    contents[INDEX_FILE] = json.dumps(stamped("results", {**index, "tables": written}), indent=1).encode()
     with suppress(OSError):
         if all((folder / name).read_bytes() == content for name, content in contents.items()):
             return not all((folder / name).is_file() for name in REPORT_FILES)
-    for name in (INDEX_FILE, *REPORT_FILES):
+    for name in (INDEX_FILE, *REPORT_FILES, *(f"{name}.csv" for name in OPTIONAL_TABLES)):
         (folder / name).unlink(missing_ok=True)
     for name, content in contents.items():
         with replacing(folder / name) as file:
