@@ -150,3 +150,12 @@ def test_a_huge_sensor_leaves_no_mark_on_the_other_channels(tmp_path):
         load(tmp_path, run, preprocessing={"fault_ratio": 1e6}) for run in (RUNS[0], sensor(RUNS[0], 900))
     )
     np.testing.assert_array_equal(trials.data, clean.data)
+
+
+def test_an_electrode_that_an_average_reference_uncouples_is_no_leak(tmp_path):
+    first, second, third, centre = np.random.default_rng(1).normal(0, 20, (4, len(NOISE)))
+    others = np.array([first, -first, second, -second, third, -third]) - centre / 6
+    run = with_signal(RUNS[0], 0 * others)
+    response = with_response(run, 15).signal[-1]
+    run = with_channel(with_signal(run, others - response / 6), centre + response)
+    assert "E9" in load(tmp_path, run).channels

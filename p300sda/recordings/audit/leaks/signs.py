@@ -20,7 +20,7 @@ _PERFECT = 8.0  # one channel's d'. Those of real subjects reach about 2
 _NEARLY_PERFECT = 4.0  # an AUC of 0.998
 _AT_ONSET = 0.75  # d' of all channels together. Real subjects reach about 0.3
 _ONSET_SHARE = 0.6  # of the largest d' in the epoch, as filters and overlap bring some of that to the onset
-_UNRELATED, _RELATED = 0.25, 0.5  # a channel's largest correlation with another
+_UNRELATED, _RELATED = 0.3, 0.5  # a channel's correlation with the others
 _TELLING = 0.8  # d' of a channel that is not on the head
 
 
@@ -84,10 +84,12 @@ def _at_onset(sample: Sample) -> Iterator[Leak]:
 def _unrelated(sample: Sample) -> Iterator[Leak]:
     """Electrodes on one head share much of their noise. A button, or a microphone, shares none of it."""
     classes, covariance = sample.classes, sample.classes.across_channels
-    correlations = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
-    closest = np.abs(correlations - np.eye(len(correlations))).max(axis=1)
-    suspects = closest < _UNRELATED
-    if suspects.any() and np.sum(closest > _RELATED) >= max(3, len(closest) / 2):
+    # With the best mixture of the others: under an average reference, no single one need resemble a channel.
+    correlations = np.sqrt(
+        np.clip(1 - 1 / (covariance.diagonal() * np.linalg.inv(covariance).diagonal()), 0, 1)
+    )
+    suspects = correlations < _UNRELATED
+    if suspects.any() and np.sum(correlations > _RELATED) >= max(3, len(correlations) / 2):
         epochs = classes.epochs[:, suspects]
         for view in (epochs, np.abs(epochs)):  # a tone shows only in its size
             separations = d_prime(Classes(view, classes.is_target).channel_scores(), classes.is_target)
