@@ -76,9 +76,9 @@ def _at_onset(sample: Sample) -> Iterator[Leak]:
         if classes.by_time[early].max() > max(_AT_ONSET, _ONSET_SHARE * classes.by_time.max()):
             channels = apart(classes.by_feature[:, early].max(axis=1), _AT_ONSET)
             if not sample.differs_before_flash:  # or the markers lag, which is named elsewhere
-                yield Leak(
-                    "at the flash's onset, sooner than a brain responds", channels, run, not channels.any()
-                )
+                sign = "at the flash's onset, sooner than a brain responds"
+                is_certain = _others_respond(sample.classes, channels)
+                yield Leak(sign, channels, run, may_be_lag=True, is_certain=is_certain)
 
 
 def _unrelated(sample: Sample) -> Iterator[Leak]:
@@ -96,6 +96,10 @@ def _unrelated(sample: Sample) -> Iterator[Leak]:
             channels = suspects.copy()
             channels[suspects] = separations > max(_TELLING, 6 * np.sqrt(classes.chance))
             if channels.any():
-                # If no other channel responds, this may be the only one that was on the head.
-                is_certain = bool(classes.without(channels).course.any())
+                is_certain = _others_respond(classes, channels)
                 yield Leak("though it shares nothing else with the EEG", channels, is_certain=is_certain)
+
+
+def _others_respond(classes: Classes, channels: Booleans) -> bool:
+    """If none does, these may be the only channels that see the brain's response."""
+    return bool(classes.without(channels).course.any())
