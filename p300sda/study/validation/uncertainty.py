@@ -38,7 +38,9 @@ def subject_auc(
     """
     aucs = np.array([auc(scores[rows], labels[rows]) for rows in folds])
     mean = float(aucs.mean())
-    at_chance = sum(_variance_at_chance(scores[rows], labels[rows]) for rows in folds) / len(folds) ** 2
+    # Few rotations say little, so the variance over all shuffles is a floor.
+    at_chance = np.sum([_variances_at_chance(scores[rows], labels[rows]) for rows in folds], axis=0).max()
+    at_chance /= len(folds) ** 2
     z = (mean - 0.5) / np.sqrt(at_chance) if at_chance > 0 else 0.0
     p_chance = float(ndtr(-z / np.sqrt(_CROSSED_VARIANCE if crossed else 1)))
     if mean in (0, 1):  # no spread to go by: bound the chance that every flash of the rarer class falls right
@@ -58,14 +60,12 @@ def subject_auc(
     return SubjectAuc(mean, float(expit(logit(mean) - margin)), float(expit(logit(mean) + margin)), p_chance)
 
 
-def _variance_at_chance(scores: Floats, labels: Integers) -> float:
-    """Of one fold's AUC, over every rotation of its labels: that keeps the design, and the scores' drift."""
+def _variances_at_chance(scores: Floats, labels: Integers) -> tuple[float, float]:
+    """Of one fold's AUC: over all rotations of its labels, which keep design and drift; and all shuffles."""
     ranks = share_below(scores, scores)
     contrast = np.where(labels == 1, 1 / np.sum(labels == 1), -1 / np.sum(labels == 0))
     departures = np.fft.irfft(np.fft.rfft(ranks) * np.fft.rfft(contrast).conj(), len(ranks))
-    shuffled = ranks.var(ddof=1) * (contrast @ contrast)
-    # Few rotations say little, so the variance over all shuffles is a floor.
-    return max(float(np.mean(departures[1:] ** 2)), float(shuffled))
+    return float(np.mean(departures[1:] ** 2)), float(ranks.var(ddof=1) * (contrast @ contrast))
 
 
 def _influence(scores: Floats, labels: Integers, folds: Sequence[Integers], aucs: Floats) -> Floats:
