@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _SURE = 0.9  # the probability of an item, and of attention, at which a model may learn from a letter
 _FEWEST_SURE = 3
 _FOLDS = 5
+_MOST_SEQUENCES = 20  # that one letter usually has
 
 
 class Session:
@@ -175,6 +176,8 @@ def spell_unlabelled(
         prior.require_apart(subject, trials)
     with subject.blamed():
         letters = letters_of(trials)
+        if subject.entry.speller.sequences is None:
+            _require_parted(trials, letters)
         session = Session(trials, spelling, lent)
     for letter in letters:
         session.show(letter)
@@ -193,3 +196,14 @@ def spell_unlabelled(
     return Uncalibrated(
         prediction, subject, decoded, lent, preprocessing, spelling, witness.stated, versions or {}
     )
+
+
+def _require_parted(trials: Trials, letters: Sequence[Letter]) -> None:
+    """With no labels and no pauses, all the letters of a file look like one."""
+    runs = [tuple(trials.flashes[["session", "run"]].iloc[letter.rows[0]]) for letter in letters]
+    for letter, run in zip(letters, runs, strict=True):
+        if not letter.labelled and letter.sequences > _MOST_SEQUENCES and runs.count(run) == 1:
+            raise InputError(
+                f"run {'/'.join(run)} has {letter.sequences} sequences with no pause, which may be "
+                'several letters. Set "speller: sequences" in a manifest to the number in each letter.'
+            )

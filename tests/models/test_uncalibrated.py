@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import p300sda
@@ -27,3 +28,18 @@ def test_too_little_to_learn_from_makes_no_model(tmp_path):
     found = spell_unlabelled(subject_of(tmp_path, letters=3, sequences=2), QUICK, Spelling())
     with pytest.raises(p300sda.InputError, match="sure of 0 of 3 letters"):
         found.model()
+
+
+def test_letters_that_nothing_parts_are_refused_until_their_length_is_given(tmp_path):
+    random = np.random.default_rng(0)
+    codes, onsets = random.permuted(np.tile([1, 2, 3], (30, 1)), axis=1).ravel(), 64 + 16 * np.arange(90)
+    trigger = np.zeros(1700)
+    trigger[onsets] = codes
+    np.savez(path := tmp_path / "new.npz", X=random.normal(size=(3, 1700)), trig=trigger, fs=64.0)
+    keys = {"events": {"source": "trig", "codes": [1, 2, 3]}}
+    with pytest.raises(p300sda.InputError, match=r'30 sequences with no pause.*"speller: sequences"'):
+        p300sda.spell(path, speller={"items": list("abc")}, **keys)
+    assert (
+        len(p300sda.spell(path, speller={"items": list("abc"), "sequences": 10}, **keys).prediction.letters)
+        == 3
+    )
