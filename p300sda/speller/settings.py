@@ -1,8 +1,9 @@
 """The `speller` block of a pipeline."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from p300sda.settings.validation import Settings
 
@@ -18,3 +19,8 @@ class Spelling(Settings):
     replay_sequences: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=20)
     flash_s: float | None = Field(default=None, gt=0)  # None: as in the recording
     pause_s: float | None = Field(default=None, ge=0)
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _allow_a_path(cls, language: Any) -> Any:
+        return str(language.absolute()) if isinstance(language, Path) else language

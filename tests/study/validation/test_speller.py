@@ -134,7 +134,7 @@ def test_the_languages_context_is_what_was_decoded_and_not_the_labels(tmp_path):
     (words := tmp_path / "words.txt").write_text("abc abc def def ghi ghi")
     trials = speller_trials(30, 2)
     relabelled = replace(trials, flashes=trials.flashes.assign(label=trials.flashes["code"].isin([0, 3]) * 1))
-    first, second = (tables(each, language=str(words))["letters"] for each in (trials, relabelled))
+    first, second = (tables(each, language=words)["letters"] for each in (trials, relabelled))
     pd.testing.assert_frame_equal(first[["spelled", "confidence"]], second[["spelled", "confidence"]])
     assert (first["likeliest"] != tables(trials)["letters"]["likeliest"]).any()
 
