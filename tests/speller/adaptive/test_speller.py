@@ -158,3 +158,11 @@ def test_bad_input_is_refused_and_changes_nothing():
     for arguments, message in [(("A", TIMES_S), "two items"), ((ITEMS, TIMES_S * 1000), "seconds")]:
         with pytest.raises(InputError, match=message):
             AdaptiveSpeller(*arguments)
+
+
+def test_epochs_too_wide_for_a_full_covariance_are_still_spelled(monkeypatch):
+    monkeypatch.setattr("p300sda.speller.adaptive.background._MOST_DENSE_FEATURES", 39)
+    speller, _ = spelled(selections("CAFE", sequences=10))
+    X, _, labels = next(selections("A", sequences=50, seed=1))
+    assert speller.text_ == "CAFE"
+    assert auc(speller.scorer_(X), labels.astype(int)) > 0.9
