@@ -25,14 +25,14 @@ PIPELINE = Pipeline(methods=["autosda", "shrinkage_lda"], speller=None)
 DATASETS = ("gtec", "bci2000", "openvibe", "muse", "guger2009", "akimpech-epochs")
 NULL_SIZES = (300, 600, 1200, 3000)
 CHANNELS, TIMES, STEP = 8, 16, 3  # of simulated epochs, which overlap
-GAINS = (0.35, 0.6, 0.9, 1.2, 1.6)
-FRESH_FLASHES = 6000
+GAINS = (0.4, 0.8, 1.2, 1.6)
+FRESH_FLASHES = 9000
 
 
-def validated(trials):
+def validated(trials, methods=PIPELINE.methods):
     design = Design.of(trials, PIPELINE)
     trainer = Trainer.of(trials, PIPELINE.artefacts)
-    return design, CrossValidation(trials, trainer, design, PIPELINE, PIPELINE.methods).run()
+    return design, CrossValidation(trials, trainer, design, PIPELINE, methods).run()
 
 
 def permuted(trials, size, seed):
@@ -72,7 +72,7 @@ def simulated(flashes, gain, random):
 def known(flashes, gain, seed):
     """The truth is the AUC of the folds' models on fresh flashes of the same subject."""
     random = np.random.default_rng([seed, flashes])
-    design, found = validated(simulated(flashes, gain, random))
+    design, found = validated(simulated(flashes, gain, random), PIPELINE.methods[:1])
     fresh = simulated(FRESH_FLASHES, gain, random)
     own, labels = found["autosda"], fresh.flashes["label"].to_numpy()
     truth = np.mean([auc(fold.fitted.score(fresh.data), labels) for fold in own.folds[::3]])
@@ -113,7 +113,7 @@ def main():
     rows = []
     for flashes in (360, 1800):
         for gain in GAINS:
-            outcomes = parallel(delayed(known)(flashes, gain, seed) for seed in range(options.draws // 2))
+            outcomes = parallel(delayed(known)(flashes, gain, seed) for seed in range(options.draws // 3))
             truth, covered, width, plain = np.mean(outcomes, axis=0)
             rows.append([flashes, f"{truth:.2f}", len(outcomes), percent(covered), f"{width / plain:.2f}"])
     print("Simulated subjects of known AUC, AutoSDA")

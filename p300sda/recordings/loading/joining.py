@@ -62,7 +62,11 @@ def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
     for label, name in ((TARGET, "target"), (NONTARGET, "nontarget")):
         if not (trials.flashes["label"] == label).any():
             if any((run.labels == label).any() for run in runs):
-                raise InputError(f"every {name} flash was dropped, which leaves one class.")
+                causes = "".join(f" {note}." for note in run_notes(runs))
+                raise InputError(
+                    f"every {name} flash was dropped, which leaves one class.{causes} If a channel is no "
+                    'EEG, list it under "exclude_channels" in the manifest.'
+                )
             raise InputError(
                 f"no flash is labelled {name}, and training needs both classes ({runs[0].run.label} has, "
                 f'{described(runs[0].markers)}). Check "events: {name}" in the manifest.'

@@ -52,9 +52,13 @@ def subject_auc(
     influence = _influence(scores, labels, folds, aucs)
     seen = len(blocks) * np.var([influence[rows].sum() for rows in blocks], ddof=1)
     unseen = 0.0
-    if crossed:  # what the blocks have in common does not show in their spread, and narrows it too
-        excess = _CROSSED_VARIANCE - 1 + 1 / (len(blocks) - 1)
-        unseen = excess * at_chance * (4 * mean * (1 - mean)) ** 1.5 / (1 + max(z, 0) ** 2 / _FADING_Z2)
+    if crossed:  # what the blocks have in common does not show in their spread
+        unseen = (
+            (_CROSSED_VARIANCE - 1)
+            * at_chance
+            * (4 * mean * (1 - mean)) ** 1.5
+            / (1 + max(z, 0) ** 2 / _FADING_Z2)
+        )
     freedom = (len(blocks) - 1) * (1 + unseen / seen) ** 2 if seen > 0 else np.inf  # Satterthwaite's
     margin = stdtrit(min(freedom, 1e6), (1 + LEVEL) / 2) * np.sqrt(seen + unseen) / (mean * (1 - mean))
     return SubjectAuc(mean, float(expit(logit(mean) - margin)), float(expit(logit(mean) + margin)), p_chance)
