@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -54,15 +55,6 @@ class Setting(NamedTuple):
 
 
 DEFAULT = Setting()
-
-
-class Outcome(NamedTuple):
-    """A method on one subject's splits."""
-
-    auc: float
-    kept: float  # the share of features
-    scores: np.ndarray
-    labels: np.ndarray
 
 
 def unchanged_response(observed, *rest, estimate=fit.estimate_response):
@@ -123,7 +115,7 @@ def splits_of(trials, size):
 
 
 def evaluate(data, labels, splits, methods, winsorise_percent=None, without=None, prior=None, **keys):
-    """Each method's outcome, by name. `keys` are further keys of a method in a pipeline."""
+    """By method: its mean AUC, share of features kept, scores and labels. `keys` are a pipeline method's."""
     trainer = Trainer(data, labels, "", Artefacts(winsorise_percent=winsorise_percent))
     with ExitStack() as stack, threadpool_limits(1):
         if without:
@@ -136,7 +128,9 @@ def evaluate(data, labels, splits, methods, winsorise_percent=None, without=None
             scores = [fit[name].score(data[test]) for fit, (_, test) in zip(fits, splits, strict=True)]
             kept = np.mean([fit[name].columns["features"] for fit in fits]) / data[0].size
             mean = np.mean(list(map(auc, scores, truth)))
-            found[name] = Outcome(mean, kept, np.concatenate(scores), np.concatenate(truth))
+            found[name] = SimpleNamespace(
+                auc=mean, kept=kept, scores=np.concatenate(scores), labels=np.concatenate(truth)
+            )
     return found
 
 
@@ -170,11 +164,15 @@ def aucs(*key, **keys):
 
 def best_setting(group, size, method):
     """By the test AUC, which flatters the baseline. Where fits are slow, it is that for 360 flashes."""
-    if group != "guess-the-number" and (method == "xdawn_tangent" or group == "64 channels"):
-        size = 360
     ready_cut = group in ("Akimpech", "artefacts")
-    grid = product(HIGH_PASSES_HZ[:1] if ready_cut else HIGH_PASSES_HZ, WINSORISING_PERCENT)
-    return max((Setting(*each) for each in grid), key=lambda each: aucs(group, size, method, each).mean())
+    grid = [
+        Setting(*each) for each in product(HIGH_PASSES_HZ[: 1 if ready_cut else None], WINSORISING_PERCENT)
+    ]
+    if size is ALL and method == "xdawn_tangent" and group != "guess-the-number":
+        return best_setting(group, 360, method)
+    if size is ALL and group == "64 channels":
+        grid = [best_setting(group, 360, method), DEFAULT]
+    return max(grid, key=lambda each: aucs(group, size, method, each).mean())
 
 
 def best_baseline(group, size):
