@@ -1,6 +1,6 @@
 """The error rates of a subject's interval and of `p_chance`.
 
-python benchmarks/uncertainty.py --data-dir DIR [--draws 600]
+python benchmarks/uncertainty.py --data-dir DIR [--draws 600] [--sections permuted known]
 
 It takes about five minutes on two cores.
 """
@@ -23,10 +23,11 @@ from p300sda.study.validation.fitting import Trainer
 
 PIPELINE = Pipeline(methods=["autosda", "shrinkage_lda"], speller=None)
 DATASETS = ("gtec", "bci2000", "openvibe", "muse", "guger2009", "akimpech-epochs")
+SECTIONS = ("permuted", "known")
 NULL_SIZES = (300, 600, 1200, 3000)
 CHANNELS, TIMES, STEP = 8, 16, 3  # of simulated epochs, which overlap
 GAINS = (0.4, 0.8, 1.2, 1.6)
-FRESH_FLASHES = 9000
+FRESH_FLASHES = 60_000  # or the error of the truth itself would count against the interval
 
 
 def validated(trials, methods=PIPELINE.methods):
@@ -69,13 +70,12 @@ def simulated(flashes, gain, random):
     return Trials(data, pd.DataFrame(table), names, np.arange(TIMES) / TIMES, "a.u.", pd.DataFrame())
 
 
-def known(flashes, gain, seed):
+def known(flashes, gain, seed, fresh):
     """The truth is the AUC of the folds' models on fresh flashes of the same subject."""
     random = np.random.default_rng([seed, flashes])
     design, found = validated(simulated(flashes, gain, random), PIPELINE.methods[:1])
-    fresh = simulated(FRESH_FLASHES, gain, random)
     own, labels = found["autosda"], fresh.flashes["label"].to_numpy()
-    truth = np.mean([auc(fold.fitted.score(fresh.data), labels) for fold in own.folds[::3]])
+    truth = np.mean([auc(fold.fitted.score(fresh.data), labels) for fold in own.folds[1::4]])
     stated, plain = design.auc(own.scores), replace(design, crossed=False).auc(own.scores)
     widths = [each.auc_high - each.auc_low for each in (stated, plain)]
     return truth, stated.auc_low < truth < stated.auc_high, *widths
@@ -88,12 +88,20 @@ def percent(values):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--draws", type=int, default=600)
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     options = parser.parse_args()
     subjects = [trials for name in DATASETS for trials in real_trials(options.data_dir, name)[:3]]
     parallel = Parallel(n_jobs=-1)
 
+    if "permuted" in options.sections:
+        at_chance(subjects, options.draws, parallel)
+    if "known" in options.sections:
+        with_responses(options.draws, parallel)
+
+
+def at_chance(subjects, count, parallel):
     jobs = []
-    for seed in range(options.draws):
+    for seed in range(count):
         size = NULL_SIZES[seed % len(NULL_SIZES)]
         long_enough = [each for each in subjects if len(each.data) >= 0.9 * size]
         jobs.append(delayed(permuted)(long_enough[seed // len(NULL_SIZES) % len(long_enough)], size, seed))
@@ -110,10 +118,14 @@ def main():
         ],
     )
 
+
+def with_responses(count, parallel):
     rows = []
     for flashes in (360, 1800):
         for gain in GAINS:
-            outcomes = parallel(delayed(known)(flashes, gain, seed) for seed in range(options.draws // 3))
+            fresh = simulated(FRESH_FLASHES, gain, np.random.default_rng(flashes))
+            jobs = (delayed(known)(flashes, gain, seed, fresh) for seed in range(count // 3))
+            outcomes = parallel(jobs)
             truth, covered, width, plain = np.mean(outcomes, axis=0)
             rows.append([flashes, f"{truth:.2f}", len(outcomes), percent(covered), f"{width / plain:.2f}"])
     print("Simulated subjects of known AUC, AutoSDA")
