@@ -23,9 +23,9 @@ Value = TypeVar("Value")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 # Threads pay for the imports once, and fits release the GIL. But the Python between the fits holds it, which
-# leaves many cores idle; processes then win, if each has enough subjects to repay its own imports.
-MOST_THREADS_FOR_A_BATCH = 4
-SUBJECTS_TO_REPAY_A_PROCESS = 4
+# leaves cores idle; processes then win, if each has enough subjects to repay its own imports.
+SUBJECTS_TO_REPAY_A_PROCESS = 8
+MOST_THREADS_FOR_A_BATCH = 4  # with more, so many wait for the GIL that half those subjects repay one
 CONNECT_TIMEOUT_S = 10
 _WORKER_LOST = 'its worker failed twice, perhaps for lack of memory: try fewer "--jobs". ({!r:.200})'
 
@@ -87,7 +87,8 @@ class Workers:
 
         jobs, scheduler = self._asked
         self.jobs = cpu_count() if jobs in (None, -1) else jobs
-        many = self.jobs > MOST_THREADS_FOR_A_BATCH and subjects >= SUBJECTS_TO_REPAY_A_PROCESS * self.jobs
+        enough = SUBJECTS_TO_REPAY_A_PROCESS // (2 if self.jobs > MOST_THREADS_FOR_A_BATCH else 1)
+        many = self.jobs > 1 and subjects >= enough * self.jobs
         self.scheduler = scheduler or ("processes" if many else "threads")
         with ExitStack() as self._stack, warnings.catch_warnings(), _prepare_process():
             if ":" in self.scheduler:

@@ -59,10 +59,11 @@ class Design:
     def auc(self, scores: Floats, one_model: bool = False) -> SubjectAuc:
         """Of scores from the folds' models, or from models that saw no label of these flashes."""
         timeline = self.timeline
-        scored = timeline.labelled[np.isfinite(scores[timeline.labelled])]
+        counts = np.isfinite(scores) & (timeline.labels != UNLABELLED)
+        scored = np.flatnonzero(counts)
         if not timeline.has_both_classes(scored):
             return SubjectAuc(np.nan, np.nan, np.nan, np.nan)
-        folds = [scored] if one_model else [np.intersect1d(fold.test, scored) for fold in self.folds]
+        folds = [scored] if one_model else [fold.test[counts[fold.test]] for fold in self.folds]
         blocks = timeline.blocks(scored, INTERVAL_BLOCKS, FEWEST_INTERVAL_BLOCKS)
         return subject_auc(scores, timeline.labels, folds, blocks, self.crossed and not one_model)
 
@@ -80,8 +81,11 @@ class Design:
 
 def _with_whole_letters(fold: Split, timeline: Timeline) -> Split:
     """A letter's few unlabelled flashes are scored with its others, by the model that has not seen it."""
-    own = np.setdiff1d(timeline.letters[fold.test], timeline.letters[fold.train])
-    extra = np.flatnonzero(np.isin(timeline.letters, own) & (timeline.labels == UNLABELLED))
+    unlabelled = np.flatnonzero(timeline.labels == UNLABELLED)
+    letters = timeline.letters[unlabelled]
+    extra = unlabelled[
+        np.isin(letters, timeline.letters[fold.test]) & ~np.isin(letters, timeline.letters[fold.train])
+    ]
     if len(extra) == 0:
         return fold
     return Split(np.intersect1d(fold.train, timeline.apart_from(extra)), np.union1d(fold.test, extra))

@@ -199,7 +199,7 @@ def calibration_splits(timeline: Timeline, folds: list[Split]) -> list[Split]:
     if len(folds) >= CALIBRATION_BLOCKS:
         parts = np.array_split(np.arange(len(folds)), CALIBRATION_BLOCKS)
         pairs = combinations([np.concatenate([folds[i].test for i in part]) for part in parts], 2)
-        splits = [timeline.holding_out(np.union1d(*pair)) for pair in pairs]
+        splits = [timeline.holding_out(np.sort(np.concatenate(pair))) for pair in pairs]
         return [split for split in splits if timeline.has_both_classes(split.train)]
     return [split for fold in folds for split in inner_splits(timeline, fold.train)]
 

@@ -14,8 +14,8 @@ LEVEL = 0.95
 # Where folds train on each other, a chance likeness of two folds raises the AUC of both. For a linear model
 # that doubles the variance at chance; the rest allows for the tail, which is heavier than a normal one.
 _CROSSED_VARIANCE = 2.25
-# The excess halves at this squared z-score, as the weights then owe more to the response than to the noise.
-_FADING_Z2 = 80
+# Beyond this squared z-score the excess fades, as the weights owe more to the response than to the noise.
+_FADING_Z2 = 30
 
 
 class SubjectAuc(NamedTuple):
@@ -53,12 +53,8 @@ def subject_auc(
     seen = len(blocks) * np.var([influence[rows].sum() for rows in blocks], ddof=1)
     unseen = 0.0
     if crossed:  # what the blocks have in common does not show in their spread
-        unseen = (
-            (_CROSSED_VARIANCE - 1)
-            * at_chance
-            * (4 * mean * (1 - mean)) ** 1.5
-            / (1 + max(z, 0) ** 2 / _FADING_Z2)
-        )
+        fading = (4 * mean * (1 - mean)) ** 1.5 / np.sqrt(1 + max(z, 0) ** 2 / _FADING_Z2)
+        unseen = (_CROSSED_VARIANCE - 1) * at_chance * fading
     freedom = (len(blocks) - 1) * (1 + unseen / seen) ** 2 if seen > 0 else np.inf  # Satterthwaite's
     margin = stdtrit(min(freedom, 1e6), (1 + LEVEL) / 2) * np.sqrt(seen + unseen) / (mean * (1 - mean))
     return SubjectAuc(mean, float(expit(logit(mean) - margin)), float(expit(logit(mean) + margin)), p_chance)
