@@ -10,6 +10,7 @@ import p300sda
 from p300sda.classifiers.metrics import auc
 from p300sda.models.prior import load_prior
 from p300sda.recordings import Preprocessing, subject_from_files
+from p300sda.study.batch.columns import OPTIONAL_TABLES
 from tests.models.replay import read_dat, rises
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "version_2"
@@ -41,3 +42,15 @@ def test_prior(tmp_path):
     assert auc(saved.prior.scorer(trials.data), trials.flashes["label"].to_numpy()) > 0.6
     with pytest.raises(p300sda.InputError, match="the two share EEG"):
         saved.require_apart(subject, trials)
+
+
+def test_results(tmp_path):
+    """Of two other simulated subjects, with every optional table."""
+    results = p300sda.load_results(FIXTURES / "results")
+    assert all(len(getattr(results, name)) for name in OPTIONAL_TABLES)
+    folds = results.scores("simulated", "sim01").groupby("fold")
+    aucs = [auc(fold["score_autosda"].to_numpy(), fold["label"].to_numpy()) for _, fold in folds]
+    assert np.mean(aucs) == pytest.approx(results.subjects["auc"][0])
+    assert results.evoked(condition="first")["difference"].data.shape == (4, 8)
+    p300sda.report.write_report(results, tmp_path)
+    assert "sim02" in (tmp_path / "report.html").read_text(encoding="utf-8")
