@@ -44,8 +44,6 @@ def speed(scratch, _):
     turns = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     by_job = (sorted(costs, key=lambda cost: cost.wall_s) for costs in zip(*turns, strict=True))
     costs = {name: ranked[REPEATS // 2] for name, ranked in zip(jobs, by_job, strict=True)}
-    costs["`run` in processes"] = fresh_run(study, "default", "--scheduler", "processes")
-    costs["`run` on one core"] = fresh_run(study, "default", "--jobs", 1)
     print_costs(costs)
 
 

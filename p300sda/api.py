@@ -311,7 +311,8 @@ def spell(
     elif keys:
         raise InputError(f'unknown argument "{min(keys)}". With a manifest, such keys belong in its file.')
     lender = None if prior is None else load_prior(prior, pipeline.preprocessing)
-    return spell_unlabelled(one, pipeline.preprocessing, spelling, lender, versions=versions())
+    with Workers(1, None, _console(quiet=True)).started(1):  # on these sizes, one BLAS thread is the fastest
+        return spell_unlabelled(one, pipeline.preprocessing, spelling, lender, versions=versions())
 
 
 def export(

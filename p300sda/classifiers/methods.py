@@ -90,3 +90,4 @@ def _run_each_kernel() -> None:
     training = TrainingSet.of(np.random.default_rng(0).normal(size=(40, 2, 3)), np.arange(40) % 2)
     fit_method("autosda", training)
     kl_divergence(training)
+    next(training.centred())

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from p300sda.arrays import Floats, Integers
 from p300sda.jit import kernel
 
+Counts = NDArray[np.int32]
+
 _WILDEST = 1e9  # standard deviations: the power of such a trial still fits in single precision
 
 
@@ -26,6 +28,24 @@ def standardise(
 
 
 @kernel
+def subtract(all_trials: Floats, rows: Integers, origin: Floats, out: Floats) -> None:
+    """out = all_trials[rows] - origin."""
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(len(origin)):
+            out[i, j] = all_trials[row, j] - origin[j]
+
+
+@kernel
+def add_up(all_trials: Floats, rows: Integers, labels: Integers, origin: Floats, sums: Floats) -> None:
+    """Add each of all_trials[rows] - origin to its class's row of `sums`."""
+    for i in range(len(rows)):
+        row, label = rows[i], labels[i]
+        for j in range(len(origin)):
+            sums[label, j] += all_trials[row, j] - origin[j]
+
+
+@kernel
 def widen(all_trials: Floats, rows: Integers, low: Floats, high: Floats) -> None:
     """Lower `low` to each feature's least value, and raise `high` to its greatest."""
     for i in range(len(rows)):
@@ -38,12 +58,22 @@ def widen(all_trials: Floats, rows: Integers, low: Floats, high: Floats) -> None
 
 @kernel
 def tally(
-    all_trials: Floats, rows: Integers, low: Floats, per_unit: Floats, counts: NDArray[np.int32]
+    all_trials: Floats,
+    rows: Integers,
+    low: Floats,
+    per_unit: Floats,
+    counts: Counts,
+    places: NDArray[np.uint32],
 ) -> None:
-    """Add to (features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed."""
-    last = counts.shape[1] - 1
+    """Add to (features, bins) counts. A value's bin is (value - low) * per_unit, the last bin closed.
+
+    `places` is room for one trial's bins: found in a loop of their own, they vectorise.
+    """
+    last = np.int32(counts.shape[1] - 1)
     for i in range(len(rows)):
         row = rows[i]
         for j in range(len(low)):
-            place = int((all_trials[row, j] - low[j]) * per_unit[j])
-            counts[j, np.uint32(place if place < last else last)] += 1
+            place = np.int32((all_trials[row, j] - low[j]) * per_unit[j])
+            places[j] = place if place < last else last
+        for j in range(len(low)):
+            counts[j, places[j]] += 1

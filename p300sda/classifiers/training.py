@@ -144,10 +144,14 @@ class TrainingSet:
     @once
     def class_means(self) -> Floats:
         """(classes, features)."""
-        origin = self.all_trials[self.rows[0]]  # sums about a typical trial lose nothing to a DC offset
-        shares = (self.labels == np.arange(len(self.classes))[:, None]) / self.counts[:, None]
-        blocks = blocks_of(self.n, len(origin))
-        return origin + sum(shares[:, block] @ self._less(origin, block) for block in blocks)
+        from p300sda.classifiers.passes import add_up  # numba is slow to import
+
+        origin = self.all_trials[
+            self.rows[0]
+        ].copy()  # sums about a typical trial lose nothing to a DC offset
+        sums = np.zeros((len(self.classes), len(origin)))
+        add_up(self.all_trials, self.rows, self.labels, origin, sums)
+        return origin + sums / self.counts[:, None]
 
     @property
     def difference(self) -> Floats:
@@ -183,8 +187,11 @@ class TrainingSet:
         return (self._less(self.mean, slice(start, start + step)) for start in range(0, self.n, step))
 
     def _less(self, origin: Floats, block: slice) -> Floats:
-        trials = self.all_trials[self.rows[block]]
-        return np.subtract(trials, origin, out=trials)
+        from p300sda.classifiers.passes import subtract
+
+        out = np.empty((len(rows := self.rows[block]), len(origin)))
+        subtract(self.all_trials, rows, origin, out)
+        return out
 
     @property
     @once

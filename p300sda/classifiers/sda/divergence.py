@@ -30,8 +30,9 @@ def kl_divergence(training: TrainingSet) -> Floats:
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
     per_unit = BINS * (1 + _ROUNDING) / np.where(high > low, high - low, np.inf)
     counts = np.zeros((len(training.classes), len(low), BINS), np.int32)  # small enough to stay in cache
+    places = np.empty(len(low), np.uint32)
     for label, of_class in enumerate(counts):
-        tally(training.all_trials, training.rows[training.labels == label], low, per_unit, of_class)
+        tally(training.all_trials, training.rows[training.labels == label], low, per_unit, of_class, places)
     by_pair = []
     for pair in combinations(range(len(counts)), 2):
         divergence, overlap = _shared_bin_divergence(counts[list(pair)])
