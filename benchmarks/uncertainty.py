@@ -129,7 +129,9 @@ def with_responses(count, parallel):
             truth, covered, width, plain = np.mean(outcomes, axis=0)
             rows.append([flashes, f"{truth:.2f}", len(outcomes), percent(covered), f"{width / plain:.2f}"])
     print("Simulated subjects of known AUC, AutoSDA")
-    print_table(["flashes", "true AUC", "draws", "covered", "width over that of independent blocks"], rows)
+    print_table(
+        ["flashes", "true AUC", "draws", "covered", "width, over that without the added variance"], rows
+    )
 
 
 if __name__ == "__main__":
