@@ -19,7 +19,7 @@ PEER = Path(__file__).with_name("peer_script.py")
 REPEATS = 3
 
 
-def fresh_run(study, pipeline="default", *options):
+def fresh_run(study, pipeline, *options):
     with tempfile.TemporaryDirectory() as out:
         return p300sda("run", study, "--pipeline", pipeline, "--out", out, *options)
 
@@ -39,7 +39,7 @@ def speed(scratch, _):
     jobs = {
         "script: shrinkage LDA": lambda: measure(PEER, study),
         "`run`: AutoSDA, letters and the report": lambda: fresh_run(study, "default"),
-        "`run --pipeline paper`: five methods and the report": lambda: fresh_run(study),
+        "`run --pipeline paper`: five methods and the report": lambda: fresh_run(study, "paper"),
     }
     turns = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     by_job = (sorted(costs, key=lambda cost: cost.wall_s) for costs in zip(*turns, strict=True))
@@ -49,9 +49,14 @@ def speed(scratch, _):
 
 def growth(scratch, _):
     print_costs(
-        {f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n)) for n in (3780, 37800)}
+        {
+            f"2 subjects of {n:,} flashes": fresh_run(simulated_study(scratch, 2, n), "default")
+            for n in (3780, 37800)
+        }
     )
-    print_costs({f"{n} x 900 flashes": fresh_run(simulated_study(scratch, n, 900)) for n in (25, 250)})
+    print_costs(
+        {f"{n} x 900 flashes": fresh_run(simulated_study(scratch, n, 900), "default") for n in (25, 250)}
+    )
 
 
 def across(scratch, _):
@@ -70,7 +75,7 @@ def across(scratch, _):
 
 def wide(scratch, _):
     study = simulated_study(scratch, 1, 15300, 64)
-    print_costs({"script: shrinkage LDA": measure(PEER, study), "`run`": fresh_run(study)})
+    print_costs({"script: shrinkage LDA": measure(PEER, study), "`run`": fresh_run(study, "default")})
 
 
 def main(description, *parts):
