@@ -188,13 +188,13 @@ def train(
     360
     """
     from p300sda.study.final_model import train_model
-    from p300sda.study.validation.cohort import find_prior
+    from p300sda.study.validation.cohort import find_lender, own_prior
 
     pipeline, chosen = _study(manifest, pipeline, dataset, subject, data_dir, plugin, readers, keys)
     own, one = pipeline.one_method(method, prior), chosen.only_one
     cohort = chosen.everyone_in(one.dataset) if own.prior == OTHER_SUBJECTS else []
     with (workers := Workers(jobs, "threads", _console(quiet))).started(1):
-        lender = find_prior(own, cohort, pipeline, workers) if own.prior else None
+        lender = find_lender(own_prior, own, cohort, pipeline, workers) if own.prior else None
         return train_model(one, pipeline, own, lender, workers.map_fits)
 
 

@@ -1,11 +1,13 @@
 """`check` passes what `run` accepts and refuses what it refuses, in files and in memory."""
 
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import p300sda
+from p300sda.recordings.loading import subjects as loading
 from tests.study.conftest import quick, run
 from tests.study.test_conditions import EVENTS, PIPELINE, SPELLER, raw_of
 
@@ -49,6 +51,13 @@ def test_a_copy_is_found_on_resuming_and_can_be_overruled(lab, tmp_path):
     (path := lab / "data_manifest.yaml").write_text(f"{path.read_text()}    overrule: [copy]\n")
     results = run(lab, tmp_path / "out", pipeline)
     assert results.recordings["overruled"].str.contains("the same EEG").tolist() == [True, True, False]
+
+
+def test_check_reads_each_file_once_whatever_the_variants(lab, monkeypatch):
+    monkeypatch.setattr(loading, "epoch_run", spy := Mock(wraps=loading.epoch_run))
+    pipeline = quick(methods=["bayesian_lda", {"name": "two", "method": "autosda", "channels": ["Cz", "Pz"]}])
+    assert p300sda.check(lab, pipeline, subjects="sim01", quiet=True)[0].ok
+    assert spy.call_count == len(list(lab.glob("sim01*.dat")))
 
 
 def test_recordings_in_memory_equal_their_files_and_are_left_unchanged(tmp_path):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from p300sda.arrays import Integers
 from p300sda.recordings.audit.sample import Sample
 from p300sda.recordings.audit.separation import d_prime
 from p300sda.recordings.epochs.run_epochs import RunEpochs
@@ -14,17 +15,15 @@ _OPPOSITE = 0.5  # d', in the direction opposite to the other runs'
 
 def reversed_labels(runs: list[RunEpochs], names: list[str], sample: Sample | None) -> str | None:
     """The fact that shows it, if any does."""
-    counts = np.array([class_counts(run) for run in runs])
+    counts = np.array([class_counts(run.labels) for run in runs])
     if ruled_out := [index for index, run in enumerate(runs) if _layout_reverses(run)]:
         return (
             f"in {listed([names[index] for index in ruled_out], 4)} the flashes labelled as targets "
             "share no item of the speller, and the non-targets do, so the labels are reversed"
         )
-    targets, nontargets = counts.T
-    # A file of one class is a way to store epochs, and a share near a half may fall on either side.
-    excess = np.where(counts.all(axis=1), (targets - nontargets) / np.sqrt(counts.sum(axis=1).clip(1)), 0)
-    if excess.max() > 3 and excess.min() < -3:
-        odd, usual = excess.argmax(), excess.argmin()
+    (targets, nontargets), signs = counts.T, majorities(counts)
+    if signs.max() > 0 > signs.min():
+        odd, usual = signs.argmax(), signs.argmin()
         return (
             f"{names[odd]} has {targets[odd]} targets and {nontargets[odd]} non-targets, but "
             f"{names[usual]} has {targets[usual]} and {nontargets[usual]}, so the labels of one are reversed"
@@ -38,7 +37,7 @@ def reversed_labels(runs: list[RunEpochs], names: list[str], sample: Sample | No
 
 
 def share_notes(runs: list[RunEpochs]) -> list[str]:
-    targets, nontargets = np.sum([class_counts(run) for run in runs], axis=0)
+    targets, nontargets = np.sum([class_counts(run.labels) for run in runs], axis=0)
     if not targets > nontargets > 0:
         return []
     return [
@@ -47,8 +46,16 @@ def share_notes(runs: list[RunEpochs]) -> list[str]:
     ]
 
 
-def class_counts(run: RunEpochs) -> tuple[int, int]:
-    return int(np.sum(run.labels == TARGET)), int(np.sum(run.labels == NONTARGET))
+def class_counts(labels: Integers) -> tuple[int, int]:
+    return int(np.sum(labels == TARGET)), int(np.sum(labels == NONTARGET))
+
+
+def majorities(counts: Integers) -> Integers:
+    """For each row of (targets, non-targets): 1 if clearly most are targets, -1 if non-targets, or else 0."""
+    excess, total = counts[:, 0] - counts[:, 1], counts.sum(axis=1)
+    # A file of one class is a way to store epochs, and a share near a half may fall on either side.
+    is_clear = counts.all(axis=1) & (np.abs(excess) > np.maximum(3 * np.sqrt(total), total / 5))
+    return np.sign(excess) * is_clear
 
 
 def _layout_reverses(run: RunEpochs) -> bool:

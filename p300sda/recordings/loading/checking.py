@@ -38,6 +38,8 @@ class SubjectCheck:
         Those of the files that could be read.
     summary : str
         Its channels, rate and flashes in a line.
+    variants : tuple of Trials
+        As `trials`, for each of the further ways to epoch it.
     ok : bool
         Whether there is no problem.
 
@@ -56,6 +58,7 @@ class SubjectCheck:
     problems: tuple[str, ...]
     trials: Trials | None = None
     summary: str = ""
+    variants: tuple[Trials, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -101,7 +104,8 @@ def check_subject(
     True
     """
     wanted = as_variants([(preprocessing or Preprocessing(), None), *variants])
-    loading = load_subject(subject, list(dict.fromkeys(wanted)), go_on=True)
+    distinct = list(dict.fromkeys(wanted))
+    loading = load_subject(subject, distinct, go_on=True)
     runs, trials = loading.runs[0], loading.trials[0] if loading.trials else None
     facts = (_facts(runs) if runs else {}) | (_letter_facts(trials) if trials else {})
     notes = (
@@ -110,8 +114,10 @@ def check_subject(
         else tuple(run_notes(runs))
     )
     problems = [f"{listed(files, 6)}: {text}" if files else text for text, files in loading.problems.items()]
+    summary = _summary(runs) if runs else ""
+    further = tuple(loading.trials[distinct.index(each)] for each in wanted[1:]) if trials else ()
     return SubjectCheck(
-        subject.dataset, subject.name, facts, notes, tuple(problems), trials, _summary(runs) if runs else ""
+        subject.dataset, subject.name, facts, notes, tuple(problems), trials, summary, further
     )
 
 

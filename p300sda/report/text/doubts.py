@@ -7,9 +7,9 @@ import pandas as pd
 from p300sda.report.text.rows import common_aucs, of_dataset, of_method, ranked_methods
 from p300sda.report.text.words import count
 from p300sda.settings.wording import listed
+from p300sda.study.batch.significance import SIGNIFICANCE, has_power
 from p300sda.study.results import Results
 
-SIGNIFICANCE = 0.05
 MOST_NAMES = 30
 
 
@@ -59,18 +59,12 @@ def overruled_lines(results: Results, dataset: str, most: int) -> list[str]:
 
 def best_is_marked(results: Results, dataset: str) -> bool:
     """Whether the subjects on whom no method failed are enough to tell any two methods apart."""
-    return len(of_dataset(results.summary, dataset)) > 1 and _has_power(*common_aucs(results, dataset).shape)
+    return len(of_dataset(results.summary, dataset)) > 1 and has_power(*common_aucs(results, dataset).shape)
 
 
 def pairs_can_differ(results: Results, dataset: str) -> bool:
     """The same of at least one pair, which is tested on all the subjects that have both."""
     pairs = of_dataset(results.comparisons, dataset)
-    return len(pairs) > 0 and _has_power(
+    return len(pairs) > 0 and has_power(
         int(pairs["subjects"].max()), len(of_dataset(results.summary, dataset))
     )
-
-
-def _has_power(subjects: int, methods: int) -> bool:
-    from p300sda.study.validation.statistics import has_power  # SciPy is slow to import
-
-    return has_power(subjects, methods)

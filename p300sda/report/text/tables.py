@@ -18,6 +18,7 @@ from p300sda.report.text.words import (
     number,
     p_value,
 )
+from p300sda.study.batch.significance import SIGNIFICANCE
 from p300sda.study.results import Results
 
 
@@ -97,7 +98,7 @@ def from_columns(title: str, columns: Mapping[str, Iterable[str]], note: str, te
 
 
 def p_cell(p: float) -> str:
-    return (Bold if p < doubts.SIGNIFICANCE else str)(p_value(p))
+    return (Bold if p < SIGNIFICANCE else str)(p_value(p))
 
 
 def comparison_table(results: Results, dataset: str) -> TextTable:

@@ -1,17 +1,30 @@
-"""What becomes of a subject who repeats another of the data set, or would mislead the others' models."""
+"""What becomes of a subject who repeats another of the data set, or whose labels are theirs reversed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from p300sda.errors import InputError
-from p300sda.models.matching import OTHER_UNIT
-from p300sda.recordings import Subject
+from p300sda.recordings import Subject, Trials
 from p300sda.recordings.audit.findings import Finding, refuse
+from p300sda.recordings.audit.labels import class_counts, majorities
 from p300sda.recordings.audit.signature import Signature
 from p300sda.study.audit.copies import ADVICE, copies_between
 
-_REVERSED_SHARE = 0.6  # of targets. A share near a half may fall on either side
+
+class Evidence(NamedTuple):
+    """All that a subject is compared by. A results folder keeps it."""
+
+    subject: Subject
+    signature: Signature
+    counts: tuple[int, int]  # targets, non-targets
+
+    @classmethod
+    def of(cls, subject: Subject, trials: Trials) -> Self:
+        assert trials.signature is not None
+        return cls(subject, trials.signature, class_counts(trials.flashes["label"].to_numpy()))
 
 
 class Verdict(NamedTuple):
@@ -19,42 +32,40 @@ class Verdict(NamedTuple):
     refused: bool  # else the manifest overrules the finding
     text: str
 
+    @classmethod
+    def of(cls, subject: Subject, finding: Finding, fact: str, advice: str) -> Self:
+        try:
+            return cls(subject, False, refuse(finding, fact, advice, subject.entry.overrule))
+        except InputError as error:
+            return cls(subject, True, str(error))
 
-def judge_copies(signed: Iterable[tuple[Subject, Signature]]) -> Iterator[Verdict]:
-    by_dataset: dict[str, dict[str, tuple[Subject, Signature]]] = defaultdict(dict)
-    for subject, signature in signed:
-        by_dataset[subject.dataset][subject.name] = subject, signature
+
+def judge_subjects(evidence: Iterable[Evidence]) -> Iterator[Verdict]:
+    """Each against the others of its data set. One subject may get several verdicts."""
+    by_dataset = defaultdict(list)
+    for each in evidence:
+        by_dataset[each.subject.dataset].append(each)
     for members in by_dataset.values():
-        for name, fact in copies_between({name: each for name, (_, each) in members.items()}).items():
-            yield _verdict(members[name][0], "copy", fact, ADVICE)
+        yield from _reversed_labels(members)
+        yield from _copies(members)
 
 
-class Lender(NamedTuple):
-    subject: Subject
-    target_share: float
-    amplitude: float
-
-
-def judge_lenders(lenders: Sequence[Lender], lend_trials: bool) -> Iterator[Verdict]:
-    """A prior has no unit, so amplitudes matter only where the trials themselves are lent."""
-    if not lenders:
-        return
-    least_share = min(each.target_share for each in lenders)
-    amplitudes = sorted(each.amplitude for each in lenders)
-    usual_amplitude = amplitudes[len(amplitudes) // 2]
-    for subject, share, amplitude in lenders:
-        if share > _REVERSED_SHARE and least_share < 1 - _REVERSED_SHARE:
+def _reversed_labels(members: Sequence[Evidence]) -> Iterator[Verdict]:
+    """By the counts alone: two sound subjects' responses can be nearly each other's opposite."""
+    signs = majorities(np.array([each.counts for each in members]))
+    usual = members[int(signs.argmin())]
+    for (subject, _, (targets, nontargets)), sign in zip(members, signs, strict=True):
+        if sign > 0 > signs.min():
             fact = (
-                f"{share:.0%} of its flashes are targets, unlike other subjects', so its labels are reversed"
+                f"it has {targets} targets and {nontargets} non-targets, but subject {usual.subject.name} "
+                f"has {usual.counts[0]} and {usual.counts[1]}, so its labels are reversed, and its ERP would "
+                "have the wrong sign"
             )
-            yield _verdict(subject, "reversed_labels", fact, 'Check its "events: target" and "nontarget".')
-        if lend_trials and not 1 / OTHER_UNIT < (ratio := amplitude / usual_amplitude) < OTHER_UNIT:
-            fact = f"its EEG is {ratio:.3g} times as large as the usual subject's, so no one model fits both"
-            yield _verdict(subject, "gain", fact, 'Set its "unit", or list it under "exclude_subjects".')
+            yield Verdict.of(subject, "reversed_labels", fact, 'Check its "events: target" and "nontarget".')
 
 
-def _verdict(subject: Subject, finding: Finding, fact: str, advice: str) -> Verdict:
-    try:
-        return Verdict(subject, False, refuse(finding, fact, advice, subject.entry.overrule))
-    except InputError as error:
-        return Verdict(subject, True, str(error))
+def _copies(members: Sequence[Evidence]) -> Iterator[Verdict]:
+    facts = copies_between({each.subject.name: each.signature for each in members})
+    for subject, *_ in members:
+        if subject.name in facts:
+            yield Verdict.of(subject, "copy", facts[subject.name], ADVICE)

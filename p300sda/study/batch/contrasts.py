@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from p300sda.models.storage import Rows
-from p300sda.study.validation.statistics import holm, t_test
+from p300sda.study.batch.significance import holm
 
 FAMILY = ["dataset", "measure", "method", "window", "channel"]
 _OF_METHODS = ["auc", "accuracy", "bits_per_minute"]
@@ -73,6 +73,8 @@ def _groups(values: pd.DataFrame) -> Iterator[dict[str, object]]:
 def _test(
     within: str, level: str, other: str, first: pd.Series, second: pd.Series, paired: bool
 ) -> dict[str, object]:
+    from p300sda.study.validation.statistics import t_test  # SciPy is slow to import
+
     sides = {
         "within": within,
         "level": level,

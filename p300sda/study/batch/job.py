@@ -15,7 +15,7 @@ from p300sda.study.batch.parts import method_part, note_rows, recording_part, re
 from p300sda.study.method import ADAPTIVE, Method
 from p300sda.study.pipeline import Pipeline, Variant
 from p300sda.study.validation.across_subjects import AcrossSubjects, lend_models
-from p300sda.study.validation.cohort import Cohort, find_prior, gather, in_axes, labelled_trials
+from p300sda.study.validation.cohort import Cohort, find_lender, in_axes, labelled_trials, own_prior
 from p300sda.study.validation.conditions import by_condition
 from p300sda.study.validation.design import Design
 from p300sda.study.validation.evaluation import CrossValidation
@@ -41,17 +41,13 @@ def context_for(
     """Whatever the tasks borrow from a saved prior or from their `cohort`."""
     needed = {method.name: method for _, methods in tasks for method in methods}
     lenders: dict[str, Cohort | SavedPrior] = {}
+    across = pipeline.evaluation.scheme == "subjects"
     for group in alike(list(needed.values()), pipeline):
-        lender: Cohort | SavedPrior
-        if pipeline.evaluation.scheme == "subjects":
-            members = gather(labelled_trials, cohort, pipeline, group[0], workers)
+        lender = find_lender(labelled_trials if across else own_prior, group[0], cohort, pipeline, workers)
+        if across and isinstance(lender, Cohort):
             names, own = [subject.name for subject, _ in tasks], pipeline.for_method(group[0])
-            lender = lend_models(members, names, group, own, workers.map_here)
-        elif group[0].prior:
-            lender = find_prior(group[0], cohort, pipeline, workers)
-        else:
-            continue
-        lenders |= {method.name: lender for method in group}
+            lender = lend_models(lender, names, group, own, workers.map_here)
+        lenders |= {method.name: lender for method in group if lender}
     return Context(pipeline, lenders, workers.map_fits)
 
 

@@ -13,7 +13,7 @@ from rich.console import Console
 
 from p300sda.recordings import Subject
 from p300sda.settings.wording import listed
-from p300sda.study.audit.verdicts import judge_copies
+from p300sda.study.audit.verdicts import Evidence, judge_subjects
 from p300sda.study.batch.fingerprints import (
     digest,
     file_states,
@@ -41,7 +41,7 @@ class Entry:
     headers: dict[str | None, dict[str, Any] | None]
     states: list[tuple[int, int, int]]  # of its files, before they were digested
     failures: dict[str | None, Failure] = field(default_factory=dict)
-    overruled: str = ""  # a finding between subjects
+    overruled: list[str] = field(default_factory=list)  # findings between subjects
 
     @property
     def missing(self) -> list[str | None]:
@@ -72,12 +72,18 @@ class Entry:
                     self.slots[name].save(part)
                     self.headers[name] = part.header
 
+    def evidence(self) -> Evidence:
+        [row] = (self.headers[None] or {})["tables"]["recordings"]
+        counts = row["targets"], row["flashes"] - row["unlabelled"] - row["targets"]
+        return Evidence(self.subject, self.slots[None].signature(), counts)
+
+    def superseded(self) -> list[Path]:
+        """The files of earlier runs whose place has been taken."""
+        return [path for name, slot in self.slots.items() if self.headers[name] for path in slot.superseded()]
+
     def rows(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each of its rows, with the name of its table."""
-        owner, group = (
-            {"dataset": self.subject.dataset, "subject": self.subject.name},
-            self.subject.group or "",
-        )
+        owner = {"dataset": self.subject.dataset, "subject": self.subject.name}
         if not self.finished:
             reasons = [self.failures[None]] if None in self.failures else self.failures.values()
             reason = "\n".join(dict.fromkeys(each.reason for each in reasons))
@@ -87,15 +93,18 @@ class Entry:
             yield "failures", owner | {"method": name, "reason": failure.reason}
         for name in (None, *self.finished):
             for table, rows in (self.headers[name] or {})["tables"].items():
-                for row in rows:
-                    if table == "notes":
-                        row = {"note": f"{name}: {row['note']}"} if name else row
-                    elif table == "recordings":
-                        overruled = "; ".join(filter(None, [row["overruled"], self.overruled]))
-                        row = row | {"group": group, "overruled": overruled}
-                    elif name:
-                        row = row | {"method": name} | ({"group": group} if table == "subjects" else {})
-                    yield table, owner | row
+                yield from ((table, owner | self._completed(row, table, name)) for row in rows)
+
+    def _completed(self, row: dict[str, Any], table: str, method: str | None) -> dict[str, Any]:
+        """With what a saved part leaves out, as it can change while the part stays valid."""
+        group = {"group": self.subject.group or ""}
+        if table == "recordings":
+            return row | group | {"overruled": "; ".join(filter(None, [row["overruled"], *self.overruled]))}
+        if method is None:
+            return row
+        if table == "notes":
+            return {"note": f"{method}: {row['note']}"}
+        return row | {"method": method} | (group if table == "subjects" else {})
 
 
 def run_batch(
@@ -113,14 +122,11 @@ def run_batch(
         _explain(entries, console)
         if pending := [entry for entry in entries if entry.missing]:
             _compute(pending, cohorts, pipeline, workers)
-        _refuse_copies(entries)
+        _judge(entries)
         tables = make_tables((row for entry in entries for row in entry.rows()), pipeline)
         changed = publish(folder, tables, _index(entries, pipeline))
-        for entry in entries:
-            for path in [
-                path for name in entry.slots if entry.headers[name] for path in entry.slots[name].superseded()
-            ]:
-                path.unlink()
+        for path in [path for entry in entries for path in entry.superseded()]:
+            path.unlink()
         results = load_results(folder)
         if changed:
             report(results)
@@ -163,19 +169,17 @@ def _plan(
         yield Entry(subject, slots, {name: each.header() for name, each in slots.items()}, state)
 
 
-def _refuse_copies(entries: Sequence[Entry]) -> None:
-    """Judged from the saved signatures, so that no subject is read twice and a resumed run is judged whole.
+def _judge(entries: Sequence[Entry]) -> None:
+    """From the saved parts, so that no subject is read twice and a resumed run is judged whole.
 
-    No fit has crossed a copy by now: a cohort leaves copies out before anything is learnt from it.
+    No fit has been misled by now: a cohort is judged too, before anything is learnt from it.
     """
     read = {id(entry.subject): entry for entry in entries if entry.headers[None]}
-    for subject, refused, text in judge_copies(
-        (each.subject, each.slots[None].signature()) for each in read.values()
-    ):
+    for subject, refused, text in judge_subjects(entry.evidence() for entry in read.values()):
         if refused:
             read[id(subject)].failures[None] = Failure(text)
         else:
-            read[id(subject)].overruled = text
+            read[id(subject)].overruled.append(text)
 
 
 def _explain(entries: Sequence[Entry], console: Console) -> None:

@@ -12,8 +12,8 @@ import pandas as pd
 from p300sda.models.storage import Rows
 from p300sda.study.batch.columns import TABLES
 from p300sda.study.batch.contrasts import contrast_rows
+from p300sda.study.batch.significance import SIGNIFICANCE, has_power, holm
 from p300sda.study.pipeline import Pipeline
-from p300sda.study.validation.statistics import SIGNIFICANCE, has_power, holm, paired_test
 
 
 def make_tables(
@@ -38,20 +38,17 @@ def _table(rows: Rows, columns: list[str]) -> pd.DataFrame:
 
 
 def _compare(subjects: pd.DataFrame, pipeline: Pipeline) -> tuple[Rows, Rows]:
-    """One data set's rows of "summary" and "comparisons". A pair is tested on the subjects that have both."""
+    """One data set's rows of "summary" and "comparisons"."""
     methods = [method.name for method in pipeline.methods if method.name in set(subjects["method"])]
     aucs = subjects.pivot(index="subject", columns="method", values="auc")[methods]
-    differences = {pair: (aucs[pair[0]] - aucs[pair[1]]).dropna() for pair in combinations(methods, 2)}
-    tests = {pair: paired_test(each.to_numpy()) for pair, each in differences.items() if len(each)}
+    comparisons = _comparisons(aucs) if len(methods) > 1 else []
     complete = aucs.dropna()  # a method that failed on the hard subjects must not lead for that
     marking = len(complete) > 0 and has_power(len(complete), len(methods))
-    top, worse, comparisons = complete.mean().idxmax() if marking else None, set(), []
-    for (pair, test), p_holm in zip(
-        tests.items(), holm(np.array([t.p for t in tests.values()])), strict=True
-    ):
-        comparisons.append({"method": pair[0], "other": pair[1], "p_holm": p_holm} | asdict(test))
-        winner, loser = pair if test.effect_size > 0 else pair[::-1]
-        if winner == top and p_holm < SIGNIFICANCE:
+    top, worse = complete.mean().idxmax() if marking else None, set()
+    for row in comparisons:
+        pair = row["method"], row["other"]
+        winner, loser = pair if row["effect_size"] > 0 else pair[::-1]
+        if winner == top and row["p_holm"] < SIGNIFICANCE:
             worse.add(loser)
     published = pipeline.reference.auc if pipeline.reference else {}
     means = subjects.groupby("method")[["auc", "features", "seconds"]].mean()
@@ -63,3 +60,16 @@ def _compare(subjects: pd.DataFrame, pipeline: Pipeline) -> tuple[Rows, Rows]:
         for name in methods
     ]
     return summary, comparisons
+
+
+def _comparisons(aucs: pd.DataFrame) -> Rows:
+    """Each pair of methods is tested on the subjects that have both."""
+    from p300sda.study.validation.statistics import paired_test  # SciPy is slow to import
+
+    rows: Rows = [
+        {"method": method, "other": other} | asdict(paired_test(differences.to_numpy()))
+        for method, other in combinations(aucs.columns, 2)
+        if len(differences := (aucs[method] - aucs[other]).dropna())
+    ]
+    adjusted = holm(np.array([row["p"] for row in rows]))
+    return [row | {"p_holm": p} for row, p in zip(rows, adjusted, strict=True)]

@@ -17,7 +17,8 @@ from p300sda.models.prior import SavedPrior, load_prior
 from p300sda.recordings import Subject, load_variants
 from p300sda.recordings.audit.signature import Signature
 from p300sda.recordings.trials import UNLABELLED, Trials
-from p300sda.study.audit.verdicts import Lender, judge_copies, judge_lenders
+from p300sda.study.audit.gains import judge_gains
+from p300sda.study.audit.verdicts import Evidence, judge_subjects
 from p300sda.study.method import OTHER_SUBJECTS, Method
 from p300sda.study.pipeline import Pipeline, Variant
 from p300sda.study.validation.fitting import Trainer
@@ -86,8 +87,8 @@ def in_axes(trials: Trials, subject: Subject, variants: Sequence[Variant], axes:
 
 class _Given(NamedTuple):
     axes: Axes
-    signature: Signature
-    lender: Lender
+    evidence: Evidence
+    amplitude: float
     member: Any
 
 
@@ -96,11 +97,8 @@ def _contribute(
 ) -> _Given:
     (trials,) = load_variants(subject, [variant])
     trials = in_axes(trials, subject, [variant], axes, Cohort.owner) if axes else trials
-    assert trials.signature is not None
-    labels = trials.flashes["label"]
-    share, amplitude = labels[labels != UNLABELLED].mean(), np.median(roughness_of(trials.data[::8]))
-    lender = Lender(subject, float(share), float(amplitude))
-    return _Given(Axes.of(trials), trials.signature, lender, contribution(trials, pipeline))
+    amplitude = float(np.median(roughness_of(trials.data[::8])))
+    return _Given(Axes.of(trials), Evidence.of(subject, trials), amplitude, contribution(trials, pipeline))
 
 
 def gather(
@@ -133,22 +131,29 @@ def gather(
     axes = max(counts, key=counts.__getitem__, default=Axes((), ()))
     given = read([each for each in subjects if each.name in given and given[each.name].axes != axes], axes)
     left_out = {name: outcome.reason for name, outcome in outcomes.items() if name not in given}
-    signed = [(each, given[each.name].signature) for each in subjects if each.name in given]
-    lenders = judge_lenders(
-        [each.lender for each in given.values()], pipeline.evaluation.scheme == "subjects"
-    )
-    verdicts = [*lenders, *judge_copies(signed)]
+    verdicts = list(judge_subjects(each.evidence for each in given.values()))
+    if pipeline.evaluation.scheme == "subjects":  # a prior has no unit
+        verdicts += judge_gains([(each.evidence.subject, each.amplitude) for each in given.values()])
     left_out |= {each.subject.name: each.text for each in verdicts if each.refused}
     overruled = {each.subject.name: each.text for each in verdicts if not each.refused}
     kept = {name: each for name, each in given.items() if name not in left_out}
     members = {name: each.member for name, each in kept.items()}
-    return Cohort(axes, members, left_out, {name: each.signature for name, each in kept.items()}, overruled)
+    signatures = {name: each.evidence.signature for name, each in kept.items()}
+    return Cohort(axes, members, left_out, signatures, overruled)
 
 
-def find_prior(
-    method: Method, cohort: Sequence[Subject], pipeline: Pipeline, workers: Workers
-) -> Cohort | SavedPrior:
-    """What a method's `prior` setting names."""
-    if method.prior == OTHER_SUBJECTS:
-        return gather(own_prior, cohort, pipeline, method, workers)
-    return load_prior(str(method.prior), pipeline.for_method(method).preprocessing)
+def find_lender(
+    contribution: Contribution,
+    method: Method,
+    cohort: Sequence[Subject],
+    pipeline: Pipeline,
+    workers: Workers,
+) -> Cohort | SavedPrior | None:
+    """What the method borrows from, if anything: the prior that it names, or the other subjects."""
+    if method.prior not in (None, OTHER_SUBJECTS):
+        return load_prior(str(method.prior), pipeline.for_method(method).preprocessing)
+    return (
+        gather(contribution, cohort, pipeline, method, workers)
+        if pipeline.learns_from_others(method)
+        else None
+    )

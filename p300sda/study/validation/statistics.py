@@ -12,7 +12,6 @@ from p300sda.arrays import Floats, Integers
 from p300sda.classifiers.metrics import share_below
 from p300sda.study.validation.uncertainty import LEVEL
 
-SIGNIFICANCE = 0.05
 EXACT_UP_TO = 50  # pairs; beyond, the normal approximation of the signed-rank statistic is as good
 
 
@@ -57,11 +56,6 @@ def _signed_rank_tail(ranks: Integers, observed: int) -> float:
     return chance[: observed + 1].sum()
 
 
-def has_power(subjects: int, methods: int) -> bool:
-    """Whether a pair of methods could differ significantly, after Holm's correction for all the pairs."""
-    return methods * (methods - 1) / 2 * 2.0 ** (1 - subjects) < SIGNIFICANCE
-
-
 class MeanTest(NamedTuple):
     difference: float
     difference_low: float
@@ -82,11 +76,3 @@ def t_test(first: Floats, second: Floats, paired: bool) -> MeanTest:
     margin = stdtrit(freedom, (1 + LEVEL) / 2) * error
     size, p = difference / np.sqrt(variances.mean()), 2 * stdtr(freedom, -abs(difference) / error)
     return MeanTest(difference, difference - margin, difference + margin, size, p)
-
-
-def holm(p: Floats) -> Floats:
-    """Holm's adjustment of a family of p-values. NaN is no test, and stays NaN."""
-    order = np.argsort(p)[: np.isfinite(p).sum()]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)

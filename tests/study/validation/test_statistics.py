@@ -6,7 +6,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from p300sda.classifiers.metrics import auc
-from p300sda.study.validation.statistics import has_power, holm, paired_test, t_test
+from p300sda.study.batch.significance import has_power, holm
+from p300sda.study.validation.statistics import paired_test, t_test
 
 
 @given(st.lists(st.tuples(st.integers(-3, 3), st.integers(0, 1)), max_size=30))
