@@ -123,7 +123,7 @@ def erp_sentences(results: Results, dataset: str) -> list[str]:
     return [
         "From the difference between the target and non-target averages we took the mean amplitude, the "
         f"peak and the fractional-area latency for {in_words(windows)}, with standard errors from a "
-        "bootstrap over blocks of consecutive flashes",
+        "bootstrap over blocks of consecutive flashes, widened so that 1.96 of them give a 95% interval",
         *([f"The averages left out epochs in which a channel's range exceeded {limit}"] if limit else []),
     ]
 

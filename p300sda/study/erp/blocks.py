@@ -16,6 +16,7 @@ MOST_BLOCKS = 40
 FEWEST_BLOCKS = 10  # unless there are fewer targets than that
 TARGETS_IN_BLOCK = 5
 RESAMPLES = 500
+LEVEL, Z = 0.95, 1.96  # so often the truth is within so many standard errors
 
 
 def even_blocks(labels: Integers, rows: Integers, size: int, fewest: int, most: int) -> list[Integers]:
@@ -51,8 +52,12 @@ class Blocks:
 
     @property
     def correction(self) -> float:
-        """Of a spread that was measured about the blocks' own mean."""
-        return np.sqrt(len(self.counts) / (len(self.counts) - 1)) if len(self.counts) > 1 else np.nan
+        """Of a spread that was measured about the blocks' own mean, and is itself unsure if they are few."""
+        from scipy.special import stdtrit  # the report imports this file, and has no need of SciPy
+
+        if (number := len(self.counts)) < 3:
+            return np.nan
+        return np.sqrt(number / (number - 1)) * stdtrit(number - 1, (1 + LEVEL) / 2) / Z
 
     def waves(self) -> Waves:
         totals = self.counts.sum(axis=0)

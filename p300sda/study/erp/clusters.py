@@ -106,11 +106,21 @@ def cluster_test(
 
 def _permute(samples: list[Floats], adjacency: Any, permutations: int, seed: int) -> tuple[Any, Any, Any]:
     threshold = special.stdtrit(sum(map(len, samples)) - len(samples), 1 - FORMING_LEVEL / 2)
-    options = {"threshold": threshold, "n_permutations": permutations, "adjacency": adjacency, "seed": seed}
+    options = {"threshold": threshold, "n_permutations": permutations, "stat_fun": _t, "seed": seed}
     with quiet_mne() as mne:
         if len(samples) == 1:
-            return mne.stats.spatio_temporal_cluster_1samp_test(samples[0], stat_fun=_t, **options)[:3]
-        return mne.stats.spatio_temporal_cluster_test(samples, stat_fun=_t, **options)[:3]
+            found = mne.stats.spatio_temporal_cluster_1samp_test(samples[0], adjacency=adjacency, **options)
+            return found[:3]
+        # Between groups, MNE keeps each permutation's highest mass and not its largest, which halves p.
+        # So the negative side becomes a second set of channels, and only the upper tail is tested.
+        t, members, p_values, _ = mne.stats.spatio_temporal_cluster_test(
+            [np.dstack([each, -each]) for each in samples],
+            adjacency=sparse.block_diag([adjacency, adjacency]),
+            tail=1,
+            **options,
+        )
+    n_channels = adjacency.shape[0]
+    return t[:, :n_channels], [(times, places % n_channels) for times, places in members], p_values
 
 
 def _t(first: Floats, second: Floats | None = None) -> Floats:

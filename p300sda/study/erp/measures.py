@@ -12,7 +12,7 @@ from p300sda.models.storage import Rows
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.trials import UNLABELLED, Trials
 from p300sda.settings.wording import listed
-from p300sda.study.erp.blocks import Blocks
+from p300sda.study.erp.blocks import LEVEL, Blocks, Z
 from p300sda.study.erp.quality import signal_quality
 from p300sda.study.erp.settings import Erp, Window
 from p300sda.study.erp.waves import ALL, erp_arrays
@@ -132,16 +132,29 @@ def _sites(trials: Trials, settings: Erp) -> tuple[list[_Site], list[str]]:
 
 
 def _with_errors(blocks: Blocks, weights: Floats, site: _Site, times_s: Floats) -> list[float]:
-    """Each measure, then its spread over resamples of the blocks."""
+    """Each measure, then its standard error."""
     nontarget, target = blocks.means[:, site.channels, site.samples].mean(axis=1)
-    shifts = np.tensordot(weights, blocks.sums[:, :, site.channels, site.samples].mean(axis=2), 2)
+    noise = np.tensordot(weights, blocks.sums[:, :, site.channels, site.samples].mean(axis=2), 2)
     values = wave_measures((target - nontarget)[None], times_s, site.window)[:, 0]
-    resampled = wave_measures(target - nontarget + shifts, times_s, site.window)
-    known = [each[np.isfinite(each)] for each in resampled]
-    errors = np.array([each.std() if len(each) > 1 and len(blocks.counts) > 1 else np.nan for each in known])
+    errors = np.full(len(values), np.nan)
+    if np.isfinite(noise).all():
+        errors = _errors(target - nontarget, noise, times_s, site.window)
+    return np.c_[values, np.where(np.isnan(values), np.nan, errors)].ravel().tolist()
+
+
+def _errors(wave: Floats, noise: Floats, times_s: Floats, window: Window) -> Floats:
+    """(4,): from how far (resamples, times) of noise move each measure, so with its bias and its tails."""
+    # Noise raised the peak as it does again in the resamples. Left so high, the wave would seem too sure.
+    peaks = wave_measures(np.vstack([wave, wave + noise]), times_s, window)[1]
+    wave = wave * np.clip(2 - peaks[1:].mean() / (peaks[0] or np.inf), 1e-6, 1)
+    measures = wave_measures(np.vstack([wave, wave + noise]), times_s, window)
+    misses = np.abs(measures[:, 1:] - measures[:, :1])
+    misses[np.isnan(misses)] = np.abs(times_s - measures[3, 0]).max()  # with no area, it could be anywhere
+    errors = np.sort(misses)[:, int(LEVEL * len(noise))] / Z
+    errors[0] = noise.mean(axis=1).std()  # a mean is linear, so this is the same, and steadier
     # A peak is placed on a sample, however sure the resamples are of which.
     errors[2] = np.hypot(errors[2], np.ptp(times_s) / max(len(times_s) - 1, 1) / np.sqrt(12))
-    return np.c_[values, np.where(np.isnan(values), np.nan, errors)].ravel().tolist()
+    return errors
 
 
 def wave_measures(waves: Floats, times_s: Floats, window: Window) -> Floats:

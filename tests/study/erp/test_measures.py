@@ -85,6 +85,22 @@ def test_standard_errors_hold_though_flashes_overlap_and_responses_drift(rng):
         assert rows[ERRORS[name]].mean() == pytest.approx(rows[name].std(), rel=0.2)
 
 
+@pytest.mark.parametrize(("flashes", "height"), [(24, 8), (72, 2), (72, 8)])
+def test_standard_errors_hold_with_few_targets_and_a_faint_response(rng, flashes, height):
+    """With 4 or 12 targets. The plain spread of the resamples covers under 88% in each case."""
+    misses = []
+    for _ in range(200):
+        labels = speller_labels(rng, flashes)
+        [found], [truth] = (
+            measure_erps(as_trials(overlapping(rng, labels, noise, bump(height, 0.3)), labels), Erp()).rows
+            for noise in (10, 0)
+        )
+        truth["peak_latency_s"] = 0.3
+        misses.append([abs(found[name] - truth[name]) / found[error] for name, error in ERRORS.items()])
+    assert (np.mean(np.array(misses) > 1.96, axis=0) < 0.09).all()
+    assert (np.nanquantile(misses, 0.95, axis=0) > 1).all()  # nor are they twice too wide
+
+
 def test_maps_match_their_definitions(rng):
     labels = speller_labels(rng, 240)
     data = overlapping(rng, labels, channels=2)
@@ -132,7 +148,7 @@ def test_what_cannot_be_measured_whole_is_left_out_and_named(rng):
 
 
 def test_too_little_gives_no_number_instead_of_a_false_one():
-    labels = np.arange(12) == 3
+    labels = np.arange(12) % 6 == 3
     row = table(as_trials(-(labels[:, None, None] * bump()), labels)).iloc[0]
     assert row[["area_latency_s", *ERRORS.values()]].isna().all()
 

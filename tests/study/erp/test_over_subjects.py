@@ -72,6 +72,27 @@ def test_two_groups_are_compared_by_welch_t(rng):
     assert found.table["p"][0] < 0.05
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_p_between_groups_is_two_sided(sign):
+    """With one point, the cluster's p is that of an exact permutation test of its t."""
+    samples = (
+        sign * np.array([1.2, 2.9, 2.1, 3.3, 0.4, 1.9]),
+        sign * np.array([0.1, 1.3, -0.8, 0.9, 1.5, -0.2]),
+    )
+
+    def one_point(value):
+        means = np.array([0, value])[:, None, None]
+        return Erps(
+            ("Pz",), TIMES_S[:1], "uV", {}, {ALL: Waves(np.array([9, 9]), means, means, means[0])}, None
+        )
+
+    groups = [{f"{value}": one_point(value) for value in sample} for sample in samples]
+    [cluster] = cluster_test(groups, permutations=3000).table.itertuples()
+    exact = stats.permutation_test(samples, lambda a, b, axis: a.mean(axis) - b.mean(axis))
+    assert cluster.p == pytest.approx(exact.pvalue, rel=0.25)
+    assert cluster.mass == pytest.approx(stats.ttest_ind(*samples).statistic)
+
+
 def test_a_test_with_no_power_is_refused(rng):
     with pytest.raises(InputError, match=r"needs 6 subjects.*found 5"):
         cluster_test([cohort(rng, 5)])
