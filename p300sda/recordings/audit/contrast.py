@@ -20,7 +20,7 @@ _BEFORE_S, _STEP_S = -0.05, 1 / 32  # what precedes the flash beyond doubt, and 
 @dataclass(frozen=True)
 class Contrast:
     edges: list[Edge]
-    separation_before: float  # the largest d' of all channels together, before the flash
+    before: Classes | None  # the signal before the flash, if the file has it
 
 
 def contrast_of(
@@ -72,5 +72,4 @@ def _contrast(
         before.append(window[:, : len(centred_steps)] @ centred_steps)
     sums /= np.bincount(groups)[:, None, None]
     edges = EdgeSearch(sums[FEWEST:] - sums[:FEWEST], windows, channels, times_s, is_target).edges()
-    separations = Classes.of(np.array(before), is_target).course if n_steps > 3 else [0.0]
-    return Contrast(edges, float(max(separations)))
+    return Contrast(edges, Classes.of(np.array(before), is_target) if n_steps > 3 else None)

@@ -66,8 +66,9 @@ class Sample:
     @property
     def differs_before_flash(self) -> bool:
         """By more than the responses to neighbouring flashes explain."""
-        before = np.median([contrast.separation_before for contrast in self.contrasts.values()] or [0])
-        return bool(before > _BEFORE_SHARE * max(self.classes.course.max(), self.classes.by_time.max()))
+        least = _BEFORE_SHARE * self.classes.course.max()
+        befores = [contrast.before for contrast in self.contrasts.values() if contrast.before]
+        return 2 * sum(each.course.max() > least and each.differ for each in befores) >= max(len(befores), 1)
 
     def without(self, left_out: Booleans) -> Self:
         channels = [name for name, is_out in zip(self.channels, left_out, strict=True) if not is_out]

@@ -25,7 +25,7 @@ def evenly_chosen(labels: Integers, most: int) -> Integers:
     return np.sort(np.concatenate(chosen))
 
 
-def beyond_chance(chi_square: Floats | float, freedom: int, odds: float = 1e6) -> Booleans:
+def beyond_chance(chi_square: Floats | float, freedom: float, odds: float = 1e6) -> Booleans:
     """By a margin that noise reaches less than once in `odds` tries (Laurent and Massart's bound)."""
     return np.asarray(chi_square > freedom + 2 * np.sqrt(np.log(odds) * freedom) + 2 * np.log(odds))
 
@@ -74,21 +74,32 @@ class Classes:
     @cached_property
     def by_time(self) -> Floats:
         """(times,): the d' of all channels together; 0 at each time where chance could have given it."""
-        return np.where(beyond_chance(self._chi_squares, len(self.difference)), self._unbiased, 0)
+        return np.where(beyond_chance(self._chi_squares, len(self.difference)), self.course, 0)
 
     @cached_property
     def course(self) -> Floats:
-        """As `by_time`, but whole if all times together are beyond chance, and else 0."""
-        # Neighbouring times share their noise, so count two as one. Only a note rests on this.
-        return self._unbiased * beyond_chance(self._chi_squares.sum() / 2, self.difference.size // 2, odds=50)
-
-    @cached_property
-    def _unbiased(self) -> Floats:
+        """As `by_time`, but at every time. It is noise unless the classes `differ`."""
         return np.sqrt(self.chance * np.maximum(self._chi_squares - len(self.difference), 0))
 
     @cached_property
+    def differ(self) -> bool:
+        """Over all channels and times, by more than labels dealt at random would give."""
+        values, freedom = self.epochs - self.epochs.mean(axis=0), 1.0
+        for _ in ("times", "channels"):  # each is whitened without the labels, as far as its noise allows
+            rows = values.reshape(-1, values.shape[2])
+            powers, axes = np.linalg.eigh(rows.T @ rows)
+            scales = 1 / (powers + 0.1 * powers.mean() + 1e-300)
+            values = (values @ (axes * np.sqrt(scales))).swapaxes(1, 2)
+            freedom *= (powers @ scales) ** 2 / (np.sum((powers * scales) ** 2) + 1e-300)
+        difference = values[self.is_target].mean(axis=0) - values[~self.is_target].mean(axis=0)
+        expected = self.chance * np.sum(values**2) / (len(values) - 1)
+        return bool(beyond_chance(freedom * np.sum(difference**2) / (expected + 1e-300), freedom, odds=1e4))
+
+    @cached_property
     def _chi_squares(self) -> Floats:
-        weights = np.linalg.solve(self.across_channels, self.difference)
+        # With the classes' own spread left out, many channels would find a direction that tells them apart.
+        between = self.difference @ self.difference.T / (self.chance * self.epochs[:, 0].size)
+        weights = np.linalg.solve(self.across_channels + between, self.difference)
         squares = np.einsum("ct,ct->t", weights, self.difference)
         # The noise of ready-cut epochs may be larger at some times than at others.
         variances = np.mean(np.einsum("fct,ct->ft", self._noise, weights) ** 2, axis=0)

@@ -13,11 +13,11 @@ def timing_notes(sample: Sample) -> list[str]:
     separations, times_s = sample.classes.course, sample.times_s
     if times_s[0] > _SEEN_S[0] or times_s[-1] < _SEEN_S[1]:
         return []
-    rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())] if separations.any() else np.nan
+    rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())]
     earliest_s, latest_s = _USUAL_RISE_S
-    if sample.differs_before_flash or rise_s < earliest_s:
+    if sample.differs_before_flash or (rise_s < earliest_s and sample.classes.differ):
         when, cause, sign = "before or at", "lag", "negative"
-    elif rise_s > latest_s:
+    elif rise_s > latest_s and sample.classes.differ:
         when, cause, sign = f"only {rise_s:.2f} s after", "lead", "positive"
     else:
         return []

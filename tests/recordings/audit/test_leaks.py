@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from p300sda.errors import InputError
+from p300sda.recordings import Markers, Recording, load_trials, subjects_in_memory
 from tests.recordings import lab
 from tests.recordings.audit.runs import (
     load,
@@ -106,6 +108,17 @@ def test_a_channel_of_noise_is_no_leak_in_a_few_flashes(tmp_path):
     for seed in range(12):
         noise = np.random.default_rng(seed).normal(size=short.signal.shape[1])
         assert "E9" in load(tmp_path, with_channel(short, noise)).channels
+
+
+@pytest.mark.parametrize(("channels", "flashes", "drift"), [(128, 60, 0), (200, 120, 0), (32, 60, 0.97)])
+def test_noise_has_no_response_at_any_time_however_many_channels(channels, flashes, drift):
+    rng, onsets = np.random.default_rng(0), 64 + 12 * np.arange(flashes)
+    for _ in range(4):
+        signal = lfilter([1], [1, -drift], rng.normal(size=(channels, onsets[-1] + 200)))
+        markers = Markers(onsets, 1 + rng.permutation(np.arange(flashes) % 6 == 0))
+        given = {"s": Recording(signal, 64.0, annotations={"flashes": markers})}
+        [subject] = subjects_in_memory(given, {"events": {"target": 2, "nontarget": 1}})
+        assert load_trials(subject).notes == ()
 
 
 @pytest.mark.parametrize(("shift_s", "when"), [(0.5, "before or at"), (-0.45, "only 0.")])
