@@ -68,7 +68,9 @@ class Sample:
         """By more than the responses to neighbouring flashes explain."""
         least = _BEFORE_SHARE * self.classes.course.max()
         befores = [contrast.before for contrast in self.contrasts.values() if contrast.before]
-        return 2 * sum(each.course.max() > least and each.differ for each in befores) >= max(len(befores), 1)
+        return 2 * sum(each.course.max() > least and each.differ() for each in befores) >= max(
+            len(befores), 1
+        )
 
     def without(self, left_out: Booleans) -> Self:
         channels = [name for name, is_out in zip(self.channels, left_out, strict=True) if not is_out]

@@ -81,9 +81,8 @@ class Classes:
         """As `by_time`, but at every time. It is noise unless the classes `differ`."""
         return np.sqrt(self.chance * np.maximum(self._chi_squares - len(self.difference), 0))
 
-    @cached_property
-    def differ(self) -> bool:
-        """Over all channels and times, by more than labels dealt at random would give."""
+    def differ(self, odds: float = 1e4) -> bool:
+        """Over all channels and times, by more than labels dealt at random give once in `odds` tries."""
         values, freedom = self.epochs - self.epochs.mean(axis=0), 1.0
         for _ in ("times", "channels"):  # each is whitened without the labels, as far as its noise allows
             rows = values.reshape(-1, values.shape[2])
@@ -93,7 +92,7 @@ class Classes:
             freedom *= (powers @ scales) ** 2 / (np.sum((powers * scales) ** 2) + 1e-300)
         difference = values[self.is_target].mean(axis=0) - values[~self.is_target].mean(axis=0)
         expected = self.chance * np.sum(values**2) / (len(values) - 1)
-        return bool(beyond_chance(freedom * np.sum(difference**2) / (expected + 1e-300), freedom, odds=1e4))
+        return bool(beyond_chance(freedom * np.sum(difference**2) / (expected + 1e-300), freedom, odds))
 
     @cached_property
     def _chi_squares(self) -> Floats:

@@ -15,9 +15,9 @@ def timing_notes(sample: Sample) -> list[str]:
         return []
     rise_s = times_s[np.argmax(separations >= _RISEN * separations.max())]
     earliest_s, latest_s = _USUAL_RISE_S
-    if sample.differs_before_flash or (rise_s < earliest_s and sample.classes.differ):
+    if sample.differs_before_flash or (rise_s < earliest_s and sample.classes.differ()):
         when, cause, sign = "before or at", "lag", "negative"
-    elif rise_s > latest_s and sample.classes.differ:
+    elif rise_s > latest_s and sample.classes.differ():
         when, cause, sign = f"only {rise_s:.2f} s after", "lead", "positive"
     else:
         return []

@@ -102,4 +102,4 @@ def _unrelated(sample: Sample) -> Iterator[Leak]:
 
 def _others_respond(classes: Classes, channels: Booleans) -> bool:
     """If none does, these may be the only channels that see the brain's response."""
-    return classes.without(channels).differ
+    return classes.without(channels).differ(odds=50)
