@@ -233,6 +233,9 @@ FAULTS = {
     "Second run: gain 3": halves(lambda r: r.mapped(lambda x: 3 * x)),
     "Second run: average reference": halves(lambda r: r.mapped(lambda x: x - x.mean(axis=0))),
     "Second run: an electrode as reference": halves(lambda r: r.mapped(lambda x: x - x[0])),
+    "Second run: a dead electrode, which is no ground for refusal": halves(
+        lambda r: r.mapped(lambda x: np.vstack([0 * x[0], x[1:]]))
+    ),
     "Markers 0.4 s late": moved(0.4),
     "Markers 0.5 s early": moved(-0.5),
 }

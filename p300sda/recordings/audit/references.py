@@ -5,9 +5,12 @@ from statistics import median
 import numpy as np
 
 from p300sda.arrays import Floats
+from p300sda.recordings.audit.separation import regularised
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 
 _ZERO, _NOT_ZERO = 0.003, 0.03  # amplitudes, in a usual channel's. Rounding may leave the first
+_CHANNELS = 12
+_NEARER = 0.8  # a ratio of distances. Near 1 nothing shows, and a flat channel is taken for a dead one
 _FLASHES, _FEWEST = 32, 200  # flashes that are looked at, and the fewest samples to conclude from
 
 
@@ -66,8 +69,12 @@ def _is_dead(reference: tuple[int, ...], rows: Floats, other: Floats) -> bool:
     if len(reference) > 1:
         return False
     rest = np.delete(np.arange(len(rows)), reference)
-    with np.errstate(all="ignore"):  # the other run may have flat channels too
-        own, as_it_is, re_referenced = (
-            np.corrcoef(each) for each in (rows[rest], other[rest], other[rest] - other[list(reference)])
-        )
-    return not np.linalg.norm(own - re_referenced) < 0.55 * np.linalg.norm(own - as_it_is)
+    rest = rest[:: len(rest) // _CHANNELS + 1]  # among many, the one direction that changes would be lost
+    as_it_is, re_referenced = other[rest], other[rest] - other[list(reference)]
+    return not _distance(rows[rest], re_referenced) < _NEARER * _distance(rows[rest], as_it_is)
+
+
+def _distance(rows: Floats, other: Floats) -> float:
+    """Riemann's, between their covariances, whatever the gain. A reference shows in weak directions too."""
+    first, second = (regularised(each @ each.T, 100 * each.shape[1]) for each in (rows, other))
+    return float(np.log(np.linalg.eigvals(np.linalg.solve(first, second)).real).std())

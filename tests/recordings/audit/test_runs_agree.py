@@ -1,11 +1,14 @@
 """Labels, gains and references that differ between a subject's runs, or within one."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from p300sda.errors import InputError
+from p300sda.recordings import load_manifest, load_trials
+from p300sda.recordings.audit.references import changed_reference
 from tests.recordings import lab
 from tests.recordings.audit.runs import joined, load, only, sound, with_response, with_signal
 
@@ -112,3 +115,17 @@ def test_a_reference_electrode_is_told_from_a_dead_one(tmp_path):
         load(tmp_path, sound(1), with_signal(sound(2), signal - signal[[1, 3]].mean(axis=0)))
     dead = with_signal(sound(2), signal * (np.arange(6) != 2)[:, None])
     assert load(tmp_path, sound(1), dead).notes == ("run2.mat: flat channel: Cz",)
+
+
+@pytest.mark.parametrize("dataset", ["muse", "guess-the-number"])
+def test_in_real_eeg_of_few_channels_each_is_told_as_a_reference_from_a_dead_one(real_data, dataset):
+    trials = load_trials(load_manifest(None, real_data).subjects(dataset)[-1])
+    first, second = np.array_split(trials.data, 2)
+
+    def found(changed):
+        runs = [SimpleNamespace(data=data, channels=trials.channels) for data in (first, changed)]
+        return changed_reference(runs, ["a", "b"])
+
+    for row, name in enumerate(trials.channels):
+        assert found(second - second[:, [row]])[1] == f"[{name}]"
+        assert found(second * (np.arange(second.shape[1]) != row)[:, None]) is None
