@@ -8,7 +8,12 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Reordered sums let loops vectorise. Infinities and NaN keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
 
 
 def kernel(function: Function) -> Function:
@@ -17,3 +22,8 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def part_of_kernel(function: Function) -> Function:
+    """For what only kernels call. It gets no entry from Python, which would be slow to compile."""
+    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))

@@ -22,8 +22,9 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
-# Threads pay for the imports once, and fits release the GIL. But the Python between the fits holds it, which
-# leaves cores idle; processes then win, if each has enough subjects to repay its own imports.
+# Threads share out a subject's fits, which release the GIL. But the Python between the fits holds it, and
+# leaves cores idle. Processes then win, given a few subjects; more, if each must repay imports of its own.
+SUBJECTS_FOR_FORKS = 4
 SUBJECTS_TO_REPAY_A_PROCESS = 8
 MOST_THREADS_FOR_A_BATCH = 4  # with more, so many wait for the GIL that half those subjects repay one
 CONNECT_TIMEOUT_S = 10
@@ -67,6 +68,13 @@ def _attempt_remotely(job: Callable[[Item], Value], item: Item) -> Value | Failu
     return attempt(job, item)
 
 
+def _processes_pay(subjects: int, jobs: int) -> bool:
+    from p300sda.study.processes import can_fork
+
+    for_each = SUBJECTS_TO_REPAY_A_PROCESS // (2 if jobs > MOST_THREADS_FOR_A_BATCH else 1)
+    return jobs > 1 and subjects >= (SUBJECTS_FOR_FORKS if can_fork() else for_each * jobs)
+
+
 class Workers:
     """`scheduler` is "threads", "processes", the address of a Dask scheduler, or None to choose."""
 
@@ -87,12 +95,12 @@ class Workers:
 
         jobs, scheduler = self._asked
         self.jobs = cpu_count() if jobs in (None, -1) else jobs
-        enough = SUBJECTS_TO_REPAY_A_PROCESS // (2 if self.jobs > MOST_THREADS_FOR_A_BATCH else 1)
-        many = self.jobs > 1 and subjects >= enough * self.jobs
-        self.scheduler = scheduler or ("processes" if many else "threads")
+        self.scheduler = scheduler or ("processes" if _processes_pay(subjects, self.jobs) else "threads")
         with ExitStack() as self._stack, warnings.catch_warnings(), _prepare_process():
             if ":" in self.scheduler:
                 self._cluster = self._stack.enter_context(self._connect()).get_executor(pure=False)
+            elif self.scheduler == "processes":
+                self._executor()
             # One pool for the fits of all subjects keeps the cores busy when only one subject is left.
             self.map_here: Mapper = self._threads().map if self.jobs > 1 else map
             self.map_fits: Mapper = self.map_here if self.scheduler == "threads" else map
@@ -125,12 +133,11 @@ class Workers:
                     suspects.append(item)
 
     def _executor(self) -> Executor:
-        from joblib.externals.loky import get_reusable_executor
+        from p300sda.study.processes import process_pool
 
         if self.scheduler != "processes":
             return self._threads() if self.scheduler == "threads" else self._cluster
-        pool = get_reusable_executor(self.jobs, timeout=None)  # an idle worker keeps its imports
-        self._stack.callback(pool.shutdown, kill_workers=True)
+        self._stack.callback((pool := process_pool(self.jobs)).shutdown, kill_workers=True)
         return pool
 
     def _threads(self) -> Executor:

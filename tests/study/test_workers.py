@@ -68,7 +68,7 @@ def two_days(simulated, tmp_path_factory):
 def test_every_scheme_gives_the_serial_result_on_every_backend(
     two_days, processes, cluster, tmp_path, monkeypatch, scheme
 ):
-    monkeypatch.setattr("joblib.externals.loky.get_reusable_executor", lambda *_, **__: processes)
+    monkeypatch.setattr("p300sda.study.processes.process_pool", lambda *_, **__: processes)
     folder, plugged = two_days
     methods = ["autosda" if scheme == "subjects" else {"method": "autosda", "prior": "others"}]
     pipeline = load_pipeline(quick(methods=methods, evaluation={"scheme": scheme, "folds": 2}), plugged)

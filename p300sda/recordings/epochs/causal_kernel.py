@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p300sda.arrays import Floats, Integers
-from p300sda.jit import kernel
+from p300sda.jit import kernel, part_of_kernel
 
 # What is known of each channel. Swings are peak-to-peak values within a block of samples.
 CHANNEL = np.dtype(
@@ -80,7 +80,7 @@ def follow(
         signal["n_samples"] = now + 1
 
 
-@kernel
+@part_of_kernel
 def _through(value: float, sections: Floats, delays: Floats) -> float:
     """Second-order sections, in the transposed direct form."""
     for k in range(len(sections)):
@@ -91,7 +91,7 @@ def _through(value: float, sections: Floats, delays: Floats) -> float:
     return value
 
 
-@kernel
+@part_of_kernel
 def _is_bad(sample: Floats, signal: Any, channels: NDArray[Any]) -> bool:
     """Whether it is not a number, or every channel stands still, or one swings wildly or is stuck."""
     missing = False
@@ -136,7 +136,7 @@ def _is_bad(sample: Floats, signal: Any, channels: NDArray[Any]) -> bool:
     return faulty
 
 
-@kernel
+@part_of_kernel
 def _learn_swing(channel: Any, swing: float) -> None:
     """Steps that shrink as 1 / n lead to the median of all swings so far, with no need to keep them."""
     usual = channel["usual_swing"] if channel["n_swings"] else swing

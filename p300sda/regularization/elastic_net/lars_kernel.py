@@ -11,7 +11,7 @@ from typing import cast
 import numpy as np
 
 from p300sda.arrays import Floats, Integers
-from p300sda.jit import kernel
+from p300sda.jit import kernel, part_of_kernel
 
 # Rows of `state`. SLOPE is the change per unit of level: of the weight if active, else of the correlation.
 COEF, CORRELATION, SLOPE, SIGN, INVERSE_DIAGONAL, COLLINEAR, REACH = range(7)
@@ -105,7 +105,7 @@ def advance(
     return count, FULL
 
 
-@kernel
+@part_of_kernel
 def _next_event(state: Floats, d1: Floats, level: float) -> tuple[int, float, float]:
     """The feature that next enters or leaves, the fall in level until then, and the l1 norm's growth rate."""
     coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
@@ -125,7 +125,7 @@ def _next_event(state: Floats, d1: Floats, level: float) -> tuple[int, float, fl
     return first, reach[first] if reach[first] > _TIED * level else 0.0, l1_rate
 
 
-@kernel
+@part_of_kernel
 def _least(values: Floats) -> int:
     first, least = 0, np.inf
     for j in range(len(values)):
@@ -150,7 +150,7 @@ def measure(
     now[DF] = now[SIZE] - lambda2 * weighted_trace
 
 
-@kernel
+@part_of_kernel
 def _prepare_row(state: Floats, factor: Floats, size: int, feature: int, expected: int) -> int:
     """Set ROW to COLUMN @ factor. Returns the runner-up, if its product was computed alongside."""
     row, next_row, reach = state[ROW], state[NEXT_ROW], state[REACH]
@@ -169,7 +169,7 @@ def _prepare_row(state: Floats, factor: Floats, size: int, feature: int, expecte
     return runner_up
 
 
-@kernel
+@part_of_kernel
 def _add(
     state: Floats, factor: Floats, size: int, feature: int, pivot: float, gram_row: Floats, weight: float
 ) -> None:
@@ -189,7 +189,7 @@ def _add(
         inverse_diagonal[j] += value * value * abs(sign[j])
 
 
-@kernel
+@part_of_kernel
 def _drop(
     state: Floats, factor: Floats, size: int, feature: int, gram_row: Floats, weight: float, level: float
 ) -> float:
@@ -223,7 +223,7 @@ def _drop(
     return 1 / (length * length)
 
 
-@kernel
+@part_of_kernel
 def _take_column(factor: Floats, size: int, feature: int, out: Floats) -> float:
     """Copy a column, and return its squared length."""
     total = 0.0
@@ -233,7 +233,7 @@ def _take_column(factor: Floats, size: int, feature: int, out: Floats) -> float:
     return total
 
 
-@kernel
+@part_of_kernel
 def _project(state: Floats, factor: Floats, start: int, size: int) -> None:
     """Add COLUMN @ factor to ROW, and NEXT_COLUMN @ factor to NEXT_ROW, over the rows from `start`.
 
