@@ -35,12 +35,13 @@ def _show(results: study.Results) -> bool:
 
 
 def demo(out: Path, **options: Any) -> bool:
-    from p300sda.classifiers.methods import compiling_ahead
-    from p300sda.study.batch.folder import require_own_or_free
+    from p300sda.classifiers.compiling import compiling_ahead
 
-    require_own_or_free(out)
-    _say(f"Simulating {DEMO_SUBJECTS} subjects in {out / 'simulated'}")
     with compiling_ahead():
+        from p300sda.study.batch.folder import require_own_or_free
+
+        require_own_or_free(out)
+        _say(f"Simulating {DEMO_SUBJECTS} subjects in {out / 'simulated'}")
         manifest = recordings.simulate_dataset(out / "simulated", DEMO_SUBJECTS)
         for module in ("p300sda.study.batch.job", "p300sda.classifiers.sda.estimators", "scipy.signal"):
             import_module(module)

@@ -26,4 +26,5 @@ def kernel(function: Function) -> Function:
 
 def part_of_kernel(function: Function) -> Function:
     """For what only kernels call. It gets no entry from Python, which would be slow to compile."""
-    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))

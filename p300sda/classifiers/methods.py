@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from subprocess import DEVNULL, Popen
 from typing import TYPE_CHECKING, Any
 
 from p300sda import classifiers
@@ -68,26 +64,3 @@ def fit_method(name: str, training: TrainingSet, **overrides: Any) -> MethodFit:
 def parameters_of(name: str) -> set[str]:
     """Those that a pipeline may set. A prior is not one of them: the study makes it."""
     return set() if name == "autosda" else set(make_method(name).get_params())
-
-
-def compiling_ahead() -> AbstractContextManager[object]:
-    """Within this block another process compiles the kernels into their cache; leaving it waits for that.
-
-    The first fit after an install would take some seconds to do so. Wrap work that leaves a core idle.
-    """
-    if any((Path(__file__).parent / "__pycache__").glob("passes.*.nbi")):
-        return nullcontext()
-    statement = f"from {__name__} import _run_each_kernel; _run_each_kernel()"
-    return Popen([sys.executable, "-P", "-c", statement], stdout=DEVNULL, stderr=DEVNULL)
-
-
-def _run_each_kernel() -> None:
-    import numpy as np
-
-    from p300sda.classifiers.sda.divergence import kl_divergence
-    from p300sda.classifiers.training import TrainingSet
-
-    training = TrainingSet.of(np.random.default_rng(0).normal(size=(40, 2, 3)), np.arange(40) % 2)
-    fit_method("autosda", training)
-    kl_divergence(training)
-    next(training.centred())

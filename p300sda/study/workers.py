@@ -56,7 +56,7 @@ def attempt(job: Callable[[Item], Value], item: Item) -> Value | Failure:
 def _prepare_process() -> Any:
     """One BLAS thread: subjects and folds fill the cores, and the rounding is then always the same."""
     # What a fit warns of becomes a note in the results, which also says whose fit it was.
-    warnings.filterwarnings("ignore", category=UserWarning, module="p300sda.study.validation.fitting")
+    warnings.filterwarnings("ignore", category=UserWarning, module="p300sda.classifiers.methods")
     import scipy.linalg  # noqa: F401 - it brings a BLAS of its own, which must be loaded to be limited
     from threadpoolctl import threadpool_limits
 

@@ -16,13 +16,31 @@ def test_the_default_method_is_the_estimator():
     assert fit.columns == model.summary()
 
 
-def test_compiling_ahead_reaches_every_kernel_without_scikit_learn():
+def test_the_default_method_needs_no_scikit_learn():
     script = """
-import sys
-from p300sda.classifiers import methods, passes
-from p300sda.regularization.elastic_net.lars_kernel import advance
-methods._run_each_kernel()
-assert all(each.signatures for each in (advance, *vars(passes).values()) if hasattr(each, "signatures"))
+import sys, numpy as np
+from p300sda.classifiers.methods import fit_method
+from p300sda.classifiers.training import TrainingSet
+fit_method("autosda", TrainingSet.of(np.random.default_rng(0).normal(size=(40, 2, 3)), np.arange(40) % 2))
 assert "sklearn" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_what_is_compiled_ahead_is_what_a_fit_needs():
+    script = """
+import numpy as np
+from p300sda import GSDA
+from p300sda.classifiers import compiling, passes
+from p300sda.regularization.elastic_net.lars_kernel import advance
+
+def compiled():
+    return [list(each.signatures) for each in (advance, *vars(passes).values()) if hasattr(each, "py_func")]
+
+exec(compiling._RUN_THE_SOLVER)
+compiling._run_the_passes()
+ahead = compiled()
+GSDA().fit(np.random.default_rng(0).normal(size=(40, 6)), np.arange(40) % 2)
+assert compiled() == ahead
 """
     subprocess.run([sys.executable, "-c", script], check=True)

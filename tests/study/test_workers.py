@@ -2,6 +2,7 @@ import io
 import os
 import shutil
 import signal
+import warnings
 from functools import partial
 from types import SimpleNamespace
 from typing import get_args
@@ -12,9 +13,12 @@ from rich.console import Console
 from threadpoolctl import threadpool_info
 
 from p300sda import InputError, load_pipeline
+from p300sda.classifiers.methods import fit_method
+from p300sda.classifiers.training import TrainingSet
 from p300sda.settings.plugins import load_plugin
 from p300sda.study.pipeline import Scheme
 from p300sda.study.workers import Failure, Workers
+from tests.classifiers import test_sda
 from tests.study.conftest import assert_same_tables, quick, run
 from tests.study.test_own_methods import PLUGIN
 
@@ -82,6 +86,14 @@ def test_any_error_fails_its_item_alone():
     found = outcomes(lambda item: 1 / item, [1, 0, 2])
     assert "unexpected ZeroDivisionError" in found.pop(0).reason
     assert found == {1: 1, 2: 0.5}
+
+
+def test_a_rule_without_a_solution_is_not_printed_as_a_warning():
+    X, y = test_sda.simulated()
+    X[y == 1] -= 0.98 * (X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0))
+    with warnings.catch_warnings(action="error"):
+        found = outcomes(lambda name: fit_method(name, TrainingSet.of(X, y)), ["gsda_balancing"])
+    assert found["gsda_balancing"].columns["converged"] is False
 
 
 def test_blas_has_one_thread_in_a_job():
