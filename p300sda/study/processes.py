@@ -19,10 +19,8 @@ def can_fork() -> bool:
 
 
 def process_pool(size: int) -> Any:
-    """The pool of the last call, unless it has broken or been shut down."""
-    pool = get_reusable_executor(size, context=_CONTEXT, timeout=None)  # an idle worker keeps its imports
-    pool.submit(int)  # starts the workers now, before the caller starts a thread
-    return pool
+    """The pool of the last call, unless it has broken or been shut down. Its first job starts it."""
+    return get_reusable_executor(size, context=_CONTEXT, timeout=None)  # an idle worker keeps its imports
 
 
 class _ForkingContext(LokyContext):

@@ -100,7 +100,7 @@ class Workers:
             if ":" in self.scheduler:
                 self._cluster = self._stack.enter_context(self._connect()).get_executor(pure=False)
             elif self.scheduler == "processes":
-                self._executor()
+                self._executor()  # its helper process starts up while the caller imports
             # One pool for the fits of all subjects keeps the cores busy when only one subject is left.
             self.map_here: Mapper = self._threads().map if self.jobs > 1 else map
             self.map_fits: Mapper = self.map_here if self.scheduler == "threads" else map
@@ -108,6 +108,8 @@ class Workers:
 
     def run(self, job: Callable[[Item], Value], items: Sequence[Item], title: str) -> Outcomes[Item, Value]:
         """Each item with its outcome, as soon as it is finished."""
+        if self.scheduler == "processes":
+            self._executor().submit(int)  # forks, before the progress bar starts its thread
         serial = self.scheduler == "threads" and self.jobs == 1
         outcomes = ((item, attempt(job, item)) for item in items) if serial else self._spread(job, items)
         shown = self._console.is_terminal or self._console.is_jupyter
@@ -122,7 +124,8 @@ class Workers:
         """
         guarded = partial(attempt if self.scheduler == "threads" else _attempt_remotely, job)
         waiting, suspects = deque(items), deque[Item]()
-        width = len(items) if ":" in self.scheduler else self.jobs
+        # One more than there are workers, so that none waits while a result is saved.
+        width = len(items) if ":" in self.scheduler else self.jobs + 1
         while queue := waiting or suspects:
             for item, future in _completed(self._executor(), guarded, queue, width if waiting else 1):
                 if (error := future.exception()) is None:

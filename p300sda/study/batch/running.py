@@ -121,7 +121,8 @@ def run_batch(
         entries = list(_plan(chosen.subjects, cohorts, pipeline, folder))
         _explain(entries, console)
         if pending := [entry for entry in entries if entry.missing]:
-            _compute(pending, cohorts, pipeline, workers)
+            with workers.started(len(pending)):
+                _compute(pending, cohorts, pipeline, workers)
         _judge(entries)
         tables = make_tables((row for entry in entries for row in entry.rows()), pipeline)
         changed = publish(folder, tables, _index(entries, pipeline))
@@ -207,17 +208,16 @@ def _compute(
         [method for method in pipeline.methods if any(method.name in each.missing for each in entries)]
     )
     by_name = {(entry.subject.dataset, entry.subject.name): entry for entry in entries}
-    with workers.started(len(entries)):
-        # Data sets that borrow nothing from their subjects make one queue.
-        for dataset in cohorts or [None]:
-            tasks = [
-                (entry.subject, [method for method in pipeline.methods if method.name in entry.missing])
-                for entry in entries
-                if dataset in (None, entry.subject.dataset)
-            ]
-            context = context_for(tasks, cohorts.get(dataset or "", []), pipeline, workers)
-            for (subject, _), outcome in workers.run(partial(evaluate_subject, context), tasks, "Evaluating"):
-                by_name[subject.dataset, subject.name].finish(outcome)
+    # Data sets that borrow nothing from their subjects make one queue.
+    for dataset in cohorts or [None]:
+        tasks = [
+            (entry.subject, [method for method in pipeline.methods if method.name in entry.missing])
+            for entry in entries
+            if dataset in (None, entry.subject.dataset)
+        ]
+        context = context_for(tasks, cohorts.get(dataset or "", []), pipeline, workers)
+        for (subject, _), outcome in workers.run(partial(evaluate_subject, context), tasks, "Evaluating"):
+            by_name[subject.dataset, subject.name].finish(outcome)
 
 
 def _index(entries: Sequence[Entry], pipeline: Pipeline) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def _read_fif(mne: Any, path: Path) -> Recording:
         if not (outline := fif.outline(part)).is_whole:
             raise InputError(f"{which} is truncated: it ends in the middle of a block.")
     if not outline.holds_epochs:
-        return from_raw(mne.io.read_raw(path))
+        return from_raw(mne.io.read_raw_fif(path))  # `read_raw` would import every format's reader
     n_bytes = sum(part.stat().st_size for part in parts)
     limits.require(n_bytes // 4, limits.SIGNAL_VALUES, "values (channels x samples)")
     return from_epochs(mne.read_epochs(path, proj=False))
