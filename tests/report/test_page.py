@@ -9,7 +9,7 @@ from rich.console import Console
 
 import p300sda
 from p300sda.report import methods_paragraph, terminal_table, write_report
-from p300sda.report.drawing import gallery
+from p300sda.report.drawing import gallery, plots
 from p300sda.report.subjects import read_subjects
 from p300sda.report.text import markup, tables
 from p300sda.report.text.headlines import headlines
@@ -221,8 +221,12 @@ def test_the_adaptive_speller_is_shown_as_typed_and_as_revised():
     rows = [["lab", name, "free", 10, k + 1, k + 1, *own[k]] for name, own in wrong.items() for k in range(3)]
     results = replace(results, adaptive=rows_of("adaptive", rows), stopping=results.stopping[:0])
     plates = gallery.plates(results, "lab", read_subjects(results, "lab"))["speller"]
-    typed, revised = plates[-1].chart.panels[""]
+    typed, revised = plates[-1].chart.panels["10 sequences"]
     assert (list(typed.y), list(revised.y)) == ([100, 75, 50], [100, 25, 0])
+    faultless = results.adaptive.assign(wrong_typed=0, wrong_revised=0, missed_typed=0, idle=4, false_typed=1)
+    *_, while_idle = plots.adaptive_errors({10: faultless}).panels["10 sequences"]
+    assert list(while_idle.y) == [25, 25, 25]
+    assert plots.adaptive_errors({10: faultless.assign(idle=0)}).y.limits[1] > 5  # no axis of hundredths
     assert "Once revised, 6 of 6 are right" in everywhere(results)[0]
     text = methods_paragraph(results, "lab")
     assert "without labels" in text

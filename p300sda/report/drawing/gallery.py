@@ -123,6 +123,9 @@ def _adaptive(results: Results, dataset: str, ranked: list[str]) -> Iterator[Pla
         replays = {k: comparable_rows(rows[rows["sequences"] == k], "selections") for k in reach.index}
         sizes = pd.Series([each["subject"].nunique() for each in replays.values()])
         caption = "Typed: as each letter stood when it was selected. Revised: as it stands now. "
+        caption += "Each is a share of the letters meant, or of the idle selections. " * bool(
+            rows["idle"].any()
+        )
         caption += f"Subjects pooled: {span(sizes)}."
         name = "adaptive" if len(replayed) == 1 else f"adaptive_{method}"
         yield Plate(name, f"Spelling with no calibration: {method}", caption, plots.adaptive_errors(replays))

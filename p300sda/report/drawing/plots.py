@@ -1,5 +1,6 @@
 """Tables and averages as charts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,13 @@ from p300sda.report.drawing.charts import Axis, Lines, Map, Series, look
 from p300sda.report.text.words import count
 
 MOST_INTERVALS = 40
+MOST_MARKED_SELECTIONS = 16
+_ADAPTIVE_ERRORS = (  # label, column, the column that it is a share of, and a weight that lets it show
+    ("Wrong, as typed", "wrong_typed", "letters", 1.1),
+    ("Wrong, once revised", "wrong_revised", "letters", 0.7),
+    ("Missed, as typed", "missed_typed", "letters", 0.7),
+    ("Typed while idle", "false_typed", "idle", 0.7),
+)
 MOST_ERP_CHANNELS = 12
 _CLASS_LOOKS = [look(1, marker="", dash="-"), look(1, marker="", colour=charts.GREY)]  # target, non-target
 
@@ -96,14 +104,18 @@ def stopping_curve(fixed: pd.DataFrame, dynamic: pd.DataFrame) -> Lines:
 
 def adaptive_errors(replays: dict[int, pd.DataFrame]) -> Lines:
     """From one method's rows of `adaptive`, by the number of sequences. Subjects' counts are pooled."""
-    series = []
-    for index, (sequences, rows) in enumerate(replays.items()):
-        sums = rows.groupby("selections")[["letters", "wrong_typed", "wrong_revised"]].sum()
-        for when, dash in ("typed", "--"), ("revised", "-"):
-            errors = 100 * sums[f"wrong_{when}"] / sums["letters"].where(sums["letters"] > 0)
-            label = f"{count(sequences, 'sequence')}, {when}"
-            series.append(Series(sums.index, errors, label, **look(index, dash=dash, weight=0.8)))
-    return Lines({"": series}, Axis("Selections so far", scale="count"), Axis("Letters wrong so far (%)"))
+    sums = {k: rows.groupby("selections").sum(numeric_only=True) for k, rows in replays.items()}
+    has_idle = any(each[["idle", "missed_typed"]].any(axis=None) for each in sums.values())
+    panels, top = defaultdict(list), 10.0
+    for sequences, each in sums.items():
+        for index, (label, errors, among, weight) in enumerate(_ADAPTIVE_ERRORS[: 4 if has_idle else 2]):
+            percents = 100 * each[errors] / each[among].where(each[among] > 0)
+            marker = {"marker": ""} if len(each) > MOST_MARKED_SELECTIONS else {}
+            line = Series(each.index, percents, label, **look(index, weight=weight, **marker))
+            panels[count(sequences, "sequence")].append(line)
+            top = max(top, percents.max())
+    x, y = Axis("Selections so far", scale="count"), Axis("Errors so far (%)", (-0.05 * top, 1.05 * top))
+    return Lines(dict(panels), x, y, 1.6, 2 if len(panels) == 4 else len(panels))
 
 
 def erps(averages: Averages, kind: str) -> Lines:
