@@ -31,5 +31,6 @@ class RunEpochs:
     markers: dict[str, Markers]
     notes: list[str]
     shown: Integers | None = None  # the flashes of the letter so far, with those that were not found
+    letters_in_doubt: bool = False  # so that the subject's are not decoded
     contrast: Contrast | None = None
     overruled: tuple[str, ...] = ()  # findings that the manifest lets pass

@@ -36,7 +36,7 @@ def find_bounds(
 ) -> Letters:
     """`stated` is each flash's letter by the file's word. `inherited` settings were made for other files."""
     rhythm = Rhythm.of(onsets_s)
-    pauses = find_pauses(codes, rhythm, sequence_length)
+    pauses = find_pauses(codes, rhythm, sequence_length, settings.sequences)
     if settings.pause_s is not None:
         ends = np.diff(onsets_s) >= settings.pause_s - 1e-9
         pauses = replace(pauses, ends=ends, unclear=np.zeros_like(ends))
@@ -58,7 +58,8 @@ def find_bounds(
         if (pauses.ends & ~cuts).any() and (is_binding or not is_whole):
             note = f'its pauses do not part {letters} (see "speller: sequences"), and were followed'
         else:
-            ends, doubt, is_blind = cuts, None, (cuts & ~rhythm.is_gap).any()
+            ends, is_blind = cuts, (cuts & ~rhythm.is_gap).any()
+            doubt = doubt if (pauses.steps > 1).any() else None  # lost flashes can upset the count
             if is_blind and not is_whole:
                 doubt = f"{len(codes)} flashes are not whole {letters}"
             elif is_blind and inherited and settings.pause_s is None and is_binding and pauses.ends.any():

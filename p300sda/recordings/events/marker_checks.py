@@ -11,6 +11,12 @@ from p300sda.recordings.names import marker_key
 from p300sda.recordings.recording import Markers, Recording, Values
 
 MOST_OUTSIDE = 0.1  # of the markers may be left over at the ends of a recording. They are dropped and counted
+ONE_CLASS = (
+    "With a file for each class, class is confounded with file: whatever differs between the files (time, "
+    "electrodes, cleaning, baseline) would pass for a response. If they were exported from one recording, "
+    'name that under "files" in the manifest, or save all its epochs in one file, in the order of recording. '
+    "Classes that were recorded apart cannot be compared."
+)
 
 
 def repeat_notes(names: Values, samples: Floats) -> list[str]:

@@ -1,14 +1,18 @@
 """Which gaps in a series of flashes end a letter, and which are holes, rests or stalls."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
-from p300sda.recordings.events.rhythm import Rhythm, places_in_sequence
+from p300sda.recordings.events.rhythm import Rhythm, since_same_code
+from p300sda.recordings.events.schedules import Series
+from p300sda.recordings.trials import UNKNOWN
 
-_HITCH_S = 0.3  # a screen may stall for this long, and nobody moves on to another letter in it
+_MOST_CODES = 128  # no speller has longer sequences, and the search grows with their square
+_SURE = 0.99  # the probability that a division into letters needs
+_FEWEST_DRAWS = 20  # that must agree on it, however much they weigh
 
 
 @dataclass(frozen=True)
@@ -21,16 +25,66 @@ class Pauses:
     places: Integers | None = None  # of each flash in its sequence
 
 
-def find_pauses(codes: Integers, rhythm: Rhythm, sequence_length: int) -> Pauses:
-    """Some spellers rest after every sequence, and longer after a letter."""
+def find_pauses(codes: Integers, rhythm: Rhythm, sequence_length: int, sequences: int | None) -> Pauses:
+    """The pauses alone give a first answer. Unless it is plainly right, all that could be are weighed."""
+    # Some spellers rest after every sequence, and longer after a letter.
     rest = rhythm.rest(sequence_length) if sequence_length else 0.0
     restless = rhythm.without(rest) if rest else rhythm
-    places = places_in_sequence(codes, restless)
-    found = _by_pauses(restless, sequence_length) if places is None else _by_sequences(restless, places)
+    found, length = _by_pauses(restless, sequence_length), len(np.unique(codes))
+    weighed = None
+    if UNKNOWN not in codes and 2 < length <= _MOST_CODES:
+        places = np.arange(len(codes)) % length
+        is_whole = (places < since_same_code(codes, np.arange(len(codes)))).all()
+        if is_whole and _is_plain(found, restless, length):
+            weighed = Pauses(found.ends, found.steps, np.zeros_like(found.ends), places), rest
+        else:
+            weighed = _by_schedules(Series(codes, rhythm, length), rhythm, sequences)
+    # With no sequences of codes, a gap of whole beats can still be weighed by its timing.
+    may_be_holes = (found.ends & restless.fits(restless.beats.round())).any()
+    if weighed:
+        found, rest = weighed
+    elif may_be_holes and 1 < sequence_length <= _MOST_CODES and not _is_plain(found, restless, 1):
+        timed, rest = _by_schedules(Series(None, rhythm, sequence_length), rhythm, None) or (found, rest)
+        found = replace(timed, places=None)
     if rest and not found.ends.any():  # each sequence is a letter, if the rests are long enough for that
         pauses = rhythm.beats > 0.9 * rest + 0.7
+        if found.places is not None:
+            pauses &= found.places[:-1] + found.steps >= length
         return replace(found, ends=pauses & rhythm.is_long[pauses].all())
     return found
+
+
+def _is_plain(found: Pauses, rhythm: Rhythm, length: int) -> bool:
+    """Whether every gap follows a sequence, and the letters or else the pauses are equally long."""
+    if ((np.flatnonzero(rhythm.is_gap) + 1) % length).any() or (found.steps > 1).any():
+        return False
+    sizes, pauses = np.diff(np.flatnonzero(np.r_[True, found.ends, True])), rhythm.beats[rhythm.is_gap]
+    if len(sizes) == 1:
+        return not len(pauses)
+    is_even = (sizes[:-1] if len(sizes) > 2 else sizes).min() == sizes.max()  # the recording may end early
+    return bool(is_even or (len(sizes) > len(pauses) > 1 and np.ptp(pauses) < 0.5))
+
+
+def _by_schedules(series: Series, rhythm: Rhythm, sequences: int | None) -> tuple[Pauses, float] | None:
+    """The likeliest division into letters, and its rest. None if the codes form no sequences."""
+    if (drawn := series.schedules()) is None:
+        return None
+    divisions, weights = series.divisions(drawn, sequences)
+    shares: dict[frozenset[int], float] = defaultdict(float)
+    for division, weight in zip(divisions, weights / weights.sum(), strict=True):
+        shares[division] += weight
+    likeliest, *others = sorted(shares, key=shares.__getitem__, reverse=True)
+    agrees = np.array([division == likeliest for division in divisions])
+    # Of those that agree, the one whose places are most like the others'
+    firsts = drawn.firsts[agrees]
+    usual = [np.bincount(column, weights[agrees]).argmax() for column in firsts.T]
+    best = np.flatnonzero(agrees)[np.argmax(np.sum(firsts == usual, axis=1) + 0.5 * weights[agrees])]
+    ends, unclear = np.zeros((2, len(rhythm.beats)), bool)
+    steps = np.ones(len(ends), np.int64)
+    ends[rhythm.is_gap], steps[rhythm.is_gap] = drawn.ends[best], drawn.steps[best]
+    if shares[likeliest] < _SURE or (agrees.sum() < _FEWEST_DRAWS and not sequences):
+        unclear[list(likeliest ^ others[0])] = True
+    return Pauses(ends, steps, unclear, series.places(drawn.firsts[best])), float(drawn.rest[best])
 
 
 def _by_pauses(rhythm: Rhythm, sequence_length: int) -> Pauses:
@@ -48,61 +102,13 @@ def _by_pauses(rhythm: Rhythm, sequence_length: int) -> Pauses:
     elif ends.sum() > 1 and np.median(np.diff(np.flatnonzero(ends))) <= sequence_length:
         longer = ends & (rhythm.beats > 1.5 * np.median(rhythm.beats[ends]))  # than rests of uneven length
         ends = longer if longer.any() else ends
-    unclear = ends & (rhythm.beats < 0.5 * _usual(rhythm.beats[ends]))
+    # A pause must stand out from the other intervals, and not fall short of the other pauses.
+    is_short = rhythm.beats < 0.5 * _usual(rhythm.beats[ends])
+    unclear = ends & (is_short | (rhythm.beats < 1.3 * rhythm.beats[~ends & ~is_hole].max(initial=0)))
     return Pauses(ends, np.where(is_hole, steps, 1), unclear)
 
 
-def _by_sequences(rhythm: Rhythm, places: Integers) -> Pauses:
-    """A letter ends with a sequence, in time that lost flashes do not account for."""
-    length, before, after, beats = places.max() + 1, places[:-1], places[1:], rhythm.beats
-    steps = (after - before - 1) % length + 1
-    holes = steps + length * np.maximum(np.rint((beats - steps) / length), 0).astype(np.int64)
-    goes_on = rhythm.fits(holes)  # the gap may be a hole
-    lost = length - 1 - before + after  # if a letter ends here
-    net = beats - lost  # what the interval would be without them
-    possible = rhythm.is_gap & ((net > 1.5) | rhythm.is_long)
-    clean = possible & (lost == 0)
-    usual = _usual(beats[clean], beats[possible & ~goes_on], net[possible & ~goes_on])
-    # The usual pause, with lost flashes beside it or after a sequence that was cut short
-    excess = (net - usual + 0.5) % length - 0.5
-    is_usual = possible & (((np.abs(excess) < 0.3) & (net > usual - 0.5)) | (np.abs(beats - usual) < 0.3))
-    stalls = (steps == 1) & (after > 0) & ~goes_on & ~is_usual  # the sequence resumes where it stopped
-    likely = possible & ~stalls & (clean | ~goes_on)
-    has_room = beats > 0.95 * np.nan_to_num(usual)
-    plain = (likely & is_usual) | (clean & rhythm.is_long & has_room & ~goes_on)
-
-    def counted(ends: Booleans) -> Integers:
-        return np.where(ends | stalls | ~(goes_on | rhythm.is_long), steps, holes)
-
-    # Most studies give every letter the same number of sequences.
-    choices = [plain, plain | is_usual]
-    for among, size in product((likely, possible), (net.round(), beats.round())):
-        choices += [plain | (among & (size >= least)) for least in np.unique(size[among])[-30:]]
-    for ends in sorted(choices, key=np.count_nonzero, reverse=True):
-        sequences = (np.r_[0, counted(ends).cumsum()] - places) // length
-        if (ends & likely).any() and _are_even(sequences, ends):
-            return Pauses(ends, counted(ends), np.zeros_like(ends), places)
-
-    # The letters differ in length, as under dynamic stopping, or there are too few to tell.
-    ends = plain | (is_usual & (rhythm.is_long | likely)) if usual > 0 else likely & rhythm.is_long & ~goes_on
-    ends = ends if ends.any() else likely & rhythm.is_long
-    is_slight = (net - 1) * rhythm.beat_s < _HITCH_S
-    is_explained = ends.any() & (stalls | goes_on)
-    unclear = possible & ~ends & ~is_slight & ~is_explained & (has_room | clean)
-    return Pauses(ends, counted(ends), unclear, places)
-
-
-def _usual(*measures: Floats) -> float:
-    """The length that half of the pauses share, and at least two, by the first measure that has one."""
-    for lengths in (each[each > 1.5] for each in measures):
-        if len(lengths) > 1:
-            median = np.quantile(lengths, 0.5, method="higher")
-            if np.sum(np.abs(lengths - median) < 0.3) >= max(2, len(lengths) / 2):
-                return float(median)
-    return np.nan
-
-
-def _are_even(sequences: Integers, ends: Booleans) -> bool:
-    """Whether the letters have as many sequences each, but that the recording may end early."""
-    lengths = sequences[np.r_[ends, True]] - sequences[np.r_[True, ends]]
-    return bool((lengths[:-1] if len(lengths) > 2 else lengths).min() == lengths.max())
+def _usual(lengths: Floats) -> float:
+    """The length that half of the pauses share, and at least two."""
+    median = np.quantile(lengths, 0.5, method="higher") if len(lengths) else np.nan
+    return float(median) if np.sum(np.abs(lengths - median) < 0.3) >= max(2, len(lengths) / 2) else np.nan

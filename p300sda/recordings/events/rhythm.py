@@ -6,10 +6,6 @@ from typing import Self
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats, Integers
-from p300sda.recordings.trials import UNKNOWN
-
-_MOST_CODES = 128  # no speller has longer sequences, and the search grows with their square
-_REPEAT_COST = 2.0  # of a code that comes twice in a sequence, where a hole costs 1
 
 
 @dataclass(frozen=True)
@@ -71,57 +67,12 @@ def _is_long(intervals_s: Floats, beat_s: float) -> Booleans:
     return intervals_s > max(3.5 * beat_s, beat_s + 0.75)
 
 
-def places_in_sequence(codes: Integers, rhythm: Rhythm) -> Integers | None:
-    """Each flash's place in its sequence, from 0, allowing for lost flashes. None without sequences."""
-    length = len(np.unique(codes))
-    if UNKNOWN in codes or not 2 < length <= _MOST_CODES:
-        return None
-    counted = np.arange(len(codes)) % length
-    if (counted < _since_same_code(codes, np.arange(len(codes)))).all():
-        return counted
-    starts = np.flatnonzero(np.r_[True, rhythm.is_gap])
-    burst = np.cumsum(np.r_[0, rhythm.is_gap])
-    offsets = np.arange(len(codes)) - starts[burst]
-    since = _since_same_code(codes, np.cumsum(np.r_[0, np.where(rhythm.is_gap, np.rint(rhythm.beats), 1)]))
-    # For each burst and each place that it might start at, the codes that would come twice in a sequence
-    repeats = np.column_stack(
-        [np.bincount(burst, (offsets + first) % length >= since) for first in range(length)]
-    )
-    firsts = _likeliest_firsts(repeats, np.diff(starts), rhythm.beats[rhythm.is_gap])
-    places = (firsts[burst] + offsets) % length
-    return places if np.mean(places >= since) < 0.03 else None
-
-
-def _since_same_code(codes: Integers, clock: Integers | Floats) -> Floats:
+def since_same_code(codes: Integers, clock: Integers | Floats) -> Floats:
     """The beats since each flash's code last flashed. It must exceed the flash's place in its sequence."""
     order = np.argsort(codes, kind="stable")
     since = np.full(len(codes), np.inf)
     since[order[1:]] = np.where(np.diff(codes[order]) == 0, np.diff(clock[order]), np.inf)
     return since
-
-
-def _likeliest_firsts(repeats: Integers, sizes: Integers, gaps: Floats) -> Integers:
-    """The place at which each burst starts, by Viterbi's search.
-
-    Across a gap the series went on unmarked, or it stood still, or it began anew.
-    """
-    length = repeats.shape[1]
-    places = np.arange(length)
-    costs, earlier = _REPEAT_COST * repeats[0] + (places > 0), []
-    for size, beats, repeated in zip(sizes, gaps, repeats[1:], strict=True):
-        last = (places[:, None] + size - 1) % length
-        step = (places - last) % length
-        miss = np.abs((step - beats + length / 2) % length - length / 2)
-        anew = 2 + 0.6 * (last < length - 1) + 0.6 * (places > 0)
-        totals = costs[:, None] + np.minimum(
-            1 + 2 * miss + beats / 20, np.where((step == 1) & (places > 0), 3, anew)
-        )
-        earlier.append(totals.argmin(axis=0))
-        costs = totals.min(axis=0) + _REPEAT_COST * repeated
-    firsts = [costs.argmin()]
-    for best in reversed(earlier):
-        firsts.append(best[firsts[-1]])
-    return np.array(firsts[::-1])
 
 
 def shown_without_timing(

@@ -109,6 +109,12 @@ def without_free_spelling(labels: Integers, codes: Integers, letters: Integers, 
     return labels
 
 
+def is_labelled_throughout(labels: Integers, length: int) -> bool:
+    """Whether targets keep coming, so that no stretch of free spelling can pass for non-targets."""
+    between = np.diff(np.flatnonzero(np.r_[True, labels == TARGET, True]))
+    return UNLABELLED not in labels and bool(between.max() <= 3 * length)
+
+
 def changing_target(labels: Integers, codes: Integers, letters: Integers) -> int | None:
     """The first letter in which the targets stay on some codes and then move to others.
 

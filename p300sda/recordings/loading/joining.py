@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from p300sda.errors import InputError
+from p300sda.recordings.audit.separation import FEWEST
 from p300sda.recordings.audit.subject import audited
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
 from p300sda.recordings.events.flash_patterns import recoded, with_all_groups
+from p300sda.recordings.events.marker_checks import ONE_CLASS
 from p300sda.recordings.events.markers import described
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.subject import Subject
@@ -28,6 +30,8 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
         raise InputError(f"every flash was dropped ({dropped}).{causes}")
     if not all(np.isfinite(np.vdot(run.data, run.data)) for run in runs):
         raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
+    if not subject.for_prediction:
+        _require_mixed_files(runs)
     audit = audited(subject, runs)
     runs, first = audit.runs, audit.runs[0]
     notes = [*subject.notes, *run_notes(runs), *audit.notes]
@@ -49,6 +53,8 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
 
 
 def _with_one_speller(runs: list[RunEpochs], notes: list[str]) -> tuple[list[RunEpochs], Speller | None]:
+    if any(run.letters_in_doubt for run in runs):
+        return runs, None
     spellers = [run.speller for run in runs if run.speller]
     if all(speller == spellers[0] for speller in spellers):
         return runs, spellers[0] if spellers else None
@@ -56,6 +62,16 @@ def _with_one_speller(runs: list[RunEpochs], notes: list[str]) -> tuple[list[Run
         notes.append("the runs have different speller matrices, so no letters are decoded")
         return runs, None
     return [replace(run, codes=recoded(run.codes, run.speller, speller)) for run in runs], speller
+
+
+def _require_mixed_files(runs: list[RunEpochs]) -> None:
+    """A file of non-targets alone looks unlabelled, so it is the targets' file that shows the fault."""
+    apart = [run for run in runs if np.sum(run.labels == TARGET) >= FEWEST and NONTARGET not in run.labels]
+    if apart and any(NONTARGET in run.labels or TARGET not in run.labels for run in runs):
+        names = listed([run.run.label for run in apart], 4)
+        raise InputError(
+            f"there are only targets in {names}, and the non-targets are in other files. {ONE_CLASS}"
+        )
 
 
 def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:

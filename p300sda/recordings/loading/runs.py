@@ -124,6 +124,7 @@ def _cut(
         notes=notes,
         overruled=tuple(seen.overruled),
         shown=seen.shown,
+        letters_in_doubt=seen.letters_in_doubt,
         contrast=contrast_of(recording, rows, seen.positions, seen.labels, stated.start_s),
     )
 

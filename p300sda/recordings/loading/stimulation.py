@@ -7,7 +7,7 @@ import numpy as np
 
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.audit.findings import refuse
+from p300sda.recordings.audit.findings import refusal, refuse
 from p300sda.recordings.events import flash_patterns as patterns
 from p300sda.recordings.events import targets
 from p300sda.recordings.events.flashes import Flashes, values_at
@@ -33,6 +33,7 @@ class Stimulation:
     letters: Integers
     shown: Integers
     speller: Speller | None
+    letters_in_doubt: bool
     sources: tuple[str, ...]  # the channels that they were read from
     notes: list[str]
     overruled: list[str]
@@ -71,12 +72,18 @@ def stimulation_of(
     labels, doubt = targets.without_free_spelling(flashes.labels, codes, letters, length), bounds.doubt
     if (mixed := targets.changing_target(labels, codes, letters)) is not None:
         doubt = f"the target changes within its letter {mixed + 1}, where no pause shows that a letter ends"
-    if speller:  # or no letter is decoded
-        overruled += [refuse("letters", doubt, targets.SET_BOUNDS, entry.overrule)] if doubt else []
-        notes += [bounds.note] if bounds.note else []
-    elif mixed is not None and stated is None:
+    is_decoded = speller is not None
+    if speller and doubt:
+        is_needed = subject.for_prediction or text or entry.events.attended or "letters" in entry.overrule
+        if is_needed or not targets.is_labelled_throughout(labels, length):
+            overruled.append(refuse("letters", doubt, targets.SET_BOUNDS, entry.overrule))
+        else:  # the AUC does not rest on the letters
+            notes.append(refusal("letters", f"{doubt}, so no letters are decoded", targets.SET_BOUNDS)[:-1])
+            is_decoded = False
+    notes += [bounds.note] if is_decoded and bounds.note else []
+    if not is_decoded and mixed is not None and stated is None:
         letters = np.full(len(letters), UNKNOWN)
-    if speller and recording.targets and recording.speller is None:
+    if speller and is_decoded and recording.targets and recording.speller is None:
         targets.require_layout_fits(labels, codes, letters, speller, recording.targets)
     text = _targets(text, recording, flashes, letters, speller, entry)
     labels = targets.with_targets(labels, codes, letters, speller, text, entry.speller.idle)
@@ -86,7 +93,17 @@ def stimulation_of(
     shift_s = 0.0 if recording.is_epoched else entry.events.shift_s
     positions, sources = flashes.positions + shift_s * recording.rate, (*flashes.sources, *lit_sources)
     return Stimulation(
-        positions, onsets_s + shift_s, labels, codes, letters, shown, speller, sources, notes, overruled
+        positions,
+        onsets_s + shift_s,
+        labels,
+        codes,
+        letters,
+        shown,
+        speller,
+        speller is not None and not is_decoded,
+        sources,
+        notes,
+        overruled,
     )
 
 

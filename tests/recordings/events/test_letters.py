@@ -50,6 +50,44 @@ def test_rejected_stretches_neither_part_letters_nor_shorten_them(seed):
     assert np.mean(found.shown == flashes[3, kept]) > 0.95
 
 
+@pytest.mark.parametrize(
+    ("design", "lost", "least_right"),
+    [
+        ({"pause_s": BEAT_S}, 0.1, 4),
+        ({"pause_s": 2 * CODES * BEAT_S}, 0.5, 2),
+        ({"pause_s": 0.6}, 0.5, 3),
+        ({"rest_s": 0.9}, 0.5, 4),
+    ],
+)
+def test_with_many_markers_lost_letters_are_right_or_in_doubt(design, lost, least_right):
+    right = 0
+    for seed in range(5):
+        flashes = schedule([4] * 3, seed=seed, **design)
+        flashes = flashes[:, np.random.default_rng(seed).random(flashes.shape[1]) > lost]
+        if (found := bounds(flashes)).doubt is None:
+            np.testing.assert_array_equal(found.numbers, flashes[2])
+            right += 1
+    assert right >= least_right
+
+
+def test_letters_that_stop_within_a_sequence():
+    flashes = np.delete(schedule([3, 5, 2, 4]), np.r_[31:36, 95:96, 110:120], axis=1)
+    flashes[0] = BEAT_S * np.arange(flashes.shape[1]) + 4.0 * flashes[2]
+    np.testing.assert_array_equal(assert_right(flashes).shown, flashes[3])
+
+
+def test_pauses_and_rests_of_uneven_length():
+    flashes, chance = schedule([6, 2, 4, 7]), np.random.default_rng(0)
+    flashes[0] += np.repeat(chance.uniform(1, 1.3, 19).cumsum(), CODES)
+    assert_right(flashes)
+
+
+def test_a_hole_as_long_as_a_pause_is_none_even_without_sequences():
+    flashes = schedule([5] * 4)
+    flashes[1] = np.random.default_rng(0).integers(1, CODES + 1, 240)
+    assert_right(np.delete(flashes, np.s_[80:100], axis=1))
+
+
 def test_a_lost_sequence_is_no_pause():
     assert_right(np.delete(schedule([6] * 3), np.s_[96:108], axis=1))
 
