@@ -113,15 +113,15 @@ def save_own(path: Path, kind: str, part: Part) -> None:
     save_archive(path, kind, part)
 
 
-def load_archive(path: Path, kind: str) -> Part:
-    """Every member's checksum is verified."""
+def load_archive(path: Path, kind: str, prefix: str = "") -> Part:
+    """With the arrays whose names start with `prefix`. The checksum of each is verified."""
     with reading(path, kind), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
             raise InputError(f"{path} unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GB, which is the limit")
         header = json.loads(archive["header"].tobytes())
         check_stamp(path, kind, header)
         # No checksum covers the zip's own list of members, so the header has one.
-        return Part(header, {name: archive[name] for name in header["arrays"]})
+        return Part(header, {name: archive[name] for name in header["arrays"] if name.startswith(prefix)})
 
 
 def arrays_of(record: Any, prefix: str) -> dict[str, NDArray[Any]]:

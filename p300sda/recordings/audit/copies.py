@@ -94,7 +94,8 @@ def _keys(sketches: NDArray[np.uint32], starts: Integers) -> Iterator[NDArray[np
 
 def _repeats(keys: NDArray[np.unsignedinteger]) -> Integers:
     """(2, pairs): each position whose key came before, under the first position with that key."""
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    kinds, firsts = np.unique(keys, return_inverse=True)[1], np.full(len(keys), len(keys))
+    np.minimum.at(firsts, kinds, np.arange(len(keys)))  # `return_index` would need a slow, stable sort
     pairs = np.array([firsts[kinds], np.arange(len(keys))])
     return pairs[:, pairs[0] != pairs[1]]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -114,6 +115,7 @@ def shortened(text: str, longest: int = 24) -> str:
     return text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-(longest // 2) :]}"
 
 
+@lru_cache(maxsize=1024)  # the subjects' figures share most of their ticks
 def tick_label(value: float, _position: float = 0, decimals: int = 0) -> str:
     """In any unit, with no common factor to find room for."""
     text = f"{value:.{decimals}f}" if 0 < decimals < 5 else f"{value:.9g}"

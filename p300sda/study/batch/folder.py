@@ -64,7 +64,8 @@ class Slot:
         return _sound_header(self.folder / self.name)
 
     def signature(self) -> Signature:
-        return from_arrays(Signature, load_archive(self.folder / self.name, "subject").arrays, "signature")
+        _, arrays = load_archive(self.folder / self.name, "subject", "signature.")
+        return from_arrays(Signature, arrays, "signature")
 
     def save(self, part: Part) -> None:
         header = part.header | {"fingerprint": self.fingerprint}

@@ -38,13 +38,13 @@ class Blocks:
     def of(cls, data: Floats, labels: Integers, rows: Integers) -> Self:
         """Of the flashes at `rows`, which hold both classes."""
         blocks = even_blocks(labels, rows, TARGETS_IN_BLOCK, FEWEST_BLOCKS, MOST_BLOCKS)
-        number = len(blocks)
-        counts, sums = np.zeros((number, 2), np.int64), np.zeros((number, 2, *data.shape[1:]))
+        counts, sums = np.zeros((len(blocks), 2), np.int64), np.zeros((len(blocks), 2, *data.shape[1:]))
         squares, origin = np.zeros(sums.shape[1:]), data[rows[0]].astype(float)  # an offset would cost digits
         for block, own in enumerate(blocks):
-            classes, epochs = np.eye(2)[:, labels[own]], data[own] - origin
-            counts[block], sums[block] = classes.sum(axis=1), np.tensordot(classes, epochs, 1)
-            squares += np.tensordot(classes, epochs**2, 1)
+            for label in (0, 1):
+                epochs = data[own[labels[own] == label]] - origin
+                counts[block, label], sums[block, label] = len(epochs), np.einsum("fct->ct", epochs)
+                squares[label] += np.einsum("fct,fct->ct", epochs, epochs)
         totals = counts.sum(axis=0)[:, None, None]
         means = sums.sum(axis=0) / totals
         variances = np.maximum(squares / totals - means**2, 0)
