@@ -9,8 +9,10 @@ from p300sda.arrays import Floats, Integers
 
 def share_below(values: Floats, others: Floats) -> Floats:
     """For each value, the share of `others` that lie below it, ties counting half."""
-    others = np.sort(others)
-    return (others.searchsorted(values, "left") + others.searchsorted(values, "right")) / (2 * len(others))
+    others, order, below = np.sort(others), values.argsort(), np.empty(len(values))
+    rising = values[order]  # searches in order take half the time
+    below[order] = others.searchsorted(rising, "left") + others.searchsorted(rising, "right")
+    return below / (2 * len(others))
 
 
 def auc(scores: Floats, labels: Integers) -> float:

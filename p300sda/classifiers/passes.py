@@ -37,23 +37,22 @@ def subtract(all_trials: Floats, rows: Integers, origin: Floats, out: Floats) ->
 
 
 @kernel
-def add_up(all_trials: Floats, rows: Integers, labels: Integers, origin: Floats, sums: Floats) -> None:
-    """Add each of all_trials[rows] - origin to its class's row of `sums`."""
+def survey(
+    all_trials: Floats,
+    rows: Integers,
+    labels: Integers,
+    origin: Floats,
+    sums: Floats,
+    low: Floats,
+    high: Floats,
+) -> None:
+    """Add each trial less `origin` to its class's row of `sums`, and widen `low` and `high` to hold it."""
     for i in range(len(rows)):
         row, label = rows[i], labels[i]
         for j in range(len(origin)):
-            sums[label, j] += all_trials[row, j] - origin[j]
-
-
-@kernel
-def widen(all_trials: Floats, rows: Integers, low: Floats, high: Floats) -> None:
-    """Lower `low` to each feature's least value, and raise `high` to its greatest."""
-    for i in range(len(rows)):
-        row = rows[i]
-        for j in range(len(low)):
-            value = all_trials[row, j]
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
+            value, least, most = all_trials[row, j], low[j], high[j]  # read first, or the stores get masks
+            sums[label, j] += value - origin[j]
+            low[j], high[j] = value if value < least else least, value if value > most else most
 
 
 @kernel

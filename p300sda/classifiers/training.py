@@ -141,17 +141,24 @@ class TrainingSet:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     @property
-    @once
     def class_means(self) -> Floats:
         """(classes, features)."""
-        from p300sda.classifiers.passes import add_up  # numba is slow to import
+        return self._surveyed()[0]
 
-        origin = self.all_trials[
-            self.rows[0]
-        ].copy()  # sums about a typical trial lose nothing to a DC offset
+    @property
+    def extent(self) -> tuple[Floats, Floats]:
+        """Each feature's least and greatest value."""
+        return self._surveyed()[1:]
+
+    @once
+    def _surveyed(self) -> tuple[Floats, Floats, Floats]:
+        from p300sda.classifiers.passes import survey  # numba is slow to import
+
+        # Sums about a typical trial lose nothing to a DC offset.
+        origin, low, high = np.tile(self.all_trials[self.rows[0]], (3, 1))
         sums = np.zeros((len(self.classes), len(origin)))
-        add_up(self.all_trials, self.rows, self.labels, origin, sums)
-        return origin + sums / self.counts[:, None]
+        survey(self.all_trials, self.rows, self.labels, origin, sums, low, high)
+        return origin + sums / self.counts[:, None], low, high
 
     @property
     def difference(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.classifiers.sda.regression import extent
+from p300sda.classifiers.sda.regression import standardised
 from p300sda.classifiers.training import TrainingSet, once
 
 BINS = 100
@@ -26,7 +26,7 @@ def kl_divergence(training: TrainingSet) -> Floats:
     """
     from p300sda.classifiers.passes import tally  # numba is slow to import
 
-    low, high = extent(training)
+    low, high = training.extent
     # Slightly narrow bins: quantised values that sit on an edge then fall on the same side in any unit.
     per_unit = BINS * (1 + _ROUNDING) / np.where(high > low, high - low, np.inf)
     counts = np.zeros((len(training.classes), len(low), BINS), np.int32)  # small enough to stay in cache
@@ -65,9 +65,10 @@ def _gaussian_divergence(training: TrainingSet, pair: tuple[int, int], features:
     return np.divide(distance, variance + _EPS * distance, out=np.zeros_like(distance), where=distance > 0)
 
 
-def penalty_weights(divergence: Floats) -> tuple[Floats, Floats]:
-    """The l1 and l2 weights d1 and d2: the further apart the classes, the lighter the penalty."""
-    shifted = divergence + _EPS
+@once
+def penalty_weights(training: TrainingSet) -> tuple[Floats, Floats]:
+    """d1 and d2 of the features that vary: the further apart the classes, the lighter the penalty."""
+    shifted = kl_divergence(training)[standardised(training).varying] + _EPS
     d2 = np.exp(np.log(shifted).mean()) / shifted
     spread = np.ptp(d2)
     share = (d2.max() - d2) / spread if spread > _ROUNDING else np.zeros_like(d2)

@@ -279,7 +279,7 @@ class GSDA(SDA):
     """
 
     def _weights(self, training: TrainingSet) -> tuple[Floats, Floats]:
-        return penalty_weights(kl_divergence(training)[standardised(training).varying])
+        return penalty_weights(training)
 
     def _describe(self, training: TrainingSet, fits: list[Solution], beta: Floats) -> None:
         super()._describe(training, fits, beta)

@@ -25,18 +25,8 @@ class Standardised:
 
 
 @once
-def extent(training: TrainingSet) -> tuple[Floats, Floats]:
-    """Each feature's least and greatest value."""
-    from p300sda.classifiers.passes import widen  # numba is slow to import
-
-    low, high = np.tile(training.all_trials[training.rows[0]], (2, 1))
-    widen(training.all_trials, training.rows, low, high)
-    return low, high
-
-
-@once
 def standardised(training: TrainingSet) -> Standardised:
-    low, high = extent(training)
+    low, high = training.extent
     varying = np.flatnonzero(high > low)
     if len(varying) == 0:
         raise InputError("every feature is flat: the training trials are all the same")

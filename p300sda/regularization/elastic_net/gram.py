@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cholesky
 from scipy.linalg.blas import dtrsv
 
 from p300sda.arrays import Floats
@@ -76,7 +77,7 @@ class _PseudoInverse:
         shift = _NULL_EIGENVALUE * matrix.diagonal().max()
         shifted = matrix.copy()
         shifted.flat[:: len(matrix) + 1] += shift
-        return cls(np.asarray(np.linalg.cholesky(shifted.T).T, dtype=np.float64), shift)
+        return cls(cholesky(shifted.T, overwrite_a=True, check_finite=False), shift)
 
     def times(self, vector: Floats) -> Floats:
         # Iterated Tikhonov removes the shift's bias, then the same filter removes rounding in the null space.
