@@ -15,8 +15,11 @@ from p300sda.jit import kernel, part_of_kernel
 
 # Rows of `state`. SLOPE is the change per unit of level: of the weight if active, else of the correlation.
 COEF, CORRELATION, SLOPE, SIGN, INVERSE_DIAGONAL, COLLINEAR, REACH = range(7)
-# A feature's column of `factor` and its product with `factor`; the same for the feature expected next.
-COLUMN, ROW, NEXT_COLUMN, NEXT_ROW = range(7, 11)
+# ROW is the product of one column of `factor` with `factor`. The rows from AHEAD hold four such products,
+# made in advance, and PLACE says in which of them each feature's is, if any.
+ROW, PLACE = 7, 8
+AHEAD = cast(int, np.int64(9))  # a function that is passed a plain constant is compiled again for that value
+STATE_ROWS = AHEAD + 4
 # Columns of `knots`. The last five describe the active set of the segment that ends at the knot.
 LEVEL, L1, L2, FIT, SIZE, DF, TRACE_INVERSE, LOG_DET, LOG_WEIGHTS = range(9)
 # Why `advance` returned
@@ -25,8 +28,7 @@ FULL, NEEDS_ROW, L1_BOUND, FEATURE_LIMIT, PATH_END = range(5)
 # Tolerances are relative, so the path is the same in any unit.
 _COLLINEAR = 1e-11  # share of a column's squared length that must lie outside the active span
 _TIED = 1e-11
-# A function that is passed a plain integer constant is compiled once more, for that value.
-_NONE, _FIRST = cast(int, np.int64(-1)), cast(int, np.int64(0))
+_STALE = cast(int, np.int64(-1))  # of the rows that the products made in advance cover
 
 
 @kernel
@@ -51,7 +53,7 @@ def advance(
     Returns the new count and the reason. After FULL or NEEDS_ROW, a further call carries on.
     """
     coef, correlation, slope, sign = state[COEF], state[CORRELATION], state[SLOPE], state[SIGN]
-    expected = _NONE
+    covered = _STALE
     while count < len(knots):
         feature, step, l1_rate = _next_event(state, d1, now[LEVEL])
         size, ending = int(now[SIZE]), FULL
@@ -64,9 +66,12 @@ def advance(
         if ending == FULL:
             if slots[feature] < 0:
                 return count, NEEDS_ROW
+            if covered == _STALE or state[PLACE, feature] == 0:
+                covered = _look_ahead(state, factor, size, feature)
+            _complete_row(state, factor, covered, size, feature)
             if entering:
                 diagonal = gram_rows[slots[feature], feature] + lambda2 * d2[feature]
-                pivot = diagonal - _take_column(factor, size, feature, state[COLUMN])
+                pivot = diagonal - state[ROW, feature]
                 if pivot <= _COLLINEAR * diagonal:
                     state[COLLINEAR, feature] = 1
                     continue
@@ -93,10 +98,9 @@ def advance(
             return count, ending
 
         if entering:
-            expected = _prepare_row(state, factor, size, feature, expected)
             _add(state, factor, size, feature, pivot, gram_rows[slots[feature]], d1[feature])
         else:
-            expected = _NONE
+            covered = _STALE
             pivot = _drop(state, factor, size, feature, gram_rows[slots[feature]], d1[feature], now[LEVEL])
         change = 1.0 if entering else -1.0
         now[SIZE] += change
@@ -151,32 +155,64 @@ def measure(
 
 
 @part_of_kernel
-def _prepare_row(state: Floats, factor: Floats, size: int, feature: int, expected: int) -> int:
-    """Set ROW to COLUMN @ factor. Returns the runner-up, if its product was computed alongside."""
-    row, next_row, reach = state[ROW], state[NEXT_ROW], state[REACH]
-    if feature == expected:
-        for j in range(len(row)):
-            row[j] = next_row[j]
-        _project(state, factor, size - 1, size)
-        return _NONE
-    reach[feature] = np.inf
-    runner_up = _least(reach)
-    _take_column(factor, size, runner_up, state[NEXT_COLUMN])
+def _look_ahead(state: Floats, factor: Floats, size: int, feature: int) -> int:
+    """Multiply `factor` by the feature's column, and by those of the three that are due after it.
+
+    Reading `factor` is what takes the time, and the four are nearly always the next to move. Returns how many
+    rows the products cover.
+    """
+    reach, place = state[REACH], state[PLACE]
+    for j in range(len(place)):
+        place[j] = 0.0
+    first = _foresee(state, feature, AHEAD)
+    second = _foresee(state, _least(reach), AHEAD + 1)
+    third = _foresee(state, _least(reach), AHEAD + 2)
+    fourth = _foresee(state, _least(reach), AHEAD + 3)
+    u, v, w, x = state[AHEAD], state[AHEAD + 1], state[AHEAD + 2], state[AHEAD + 3]
+    for i in range(0, size - 2, 3):
+        u0, u1, u2 = factor[i, first], factor[i + 1, first], factor[i + 2, first]
+        v0, v1, v2 = factor[i, second], factor[i + 1, second], factor[i + 2, second]
+        w0, w1, w2 = factor[i, third], factor[i + 1, third], factor[i + 2, third]
+        x0, x1, x2 = factor[i, fourth], factor[i + 1, fourth], factor[i + 2, fourth]
+        for j in range(len(u)):
+            a, b, c = factor[i, j], factor[i + 1, j], factor[i + 2, j]
+            u[j] += u0 * a + u1 * b + u2 * c
+            v[j] += v0 * a + v1 * b + v2 * c
+            w[j] += w0 * a + w1 * b + w2 * c
+            x[j] += x0 * a + x1 * b + x2 * c
+    return size - size % 3
+
+
+@part_of_kernel
+def _foresee(state: Floats, feature: int, place: int) -> int:
+    state[REACH, feature], state[PLACE, feature] = np.inf, place
+    for j in range(state.shape[1]):
+        state[place, j] = 0.0
+    return feature
+
+
+@part_of_kernel
+def _complete_row(state: Floats, factor: Floats, covered: int, size: int, feature: int) -> None:
+    """Set ROW to the product of the feature's column with all of `factor`."""
+    row, foreseen = state[ROW], state[int(state[PLACE, feature])]
     for j in range(len(row)):
-        row[j] = next_row[j] = 0.0
-    _project(state, factor, _FIRST, size)
-    next_row[feature] = 0.0  # `_add` clears that column
-    return runner_up
+        row[j] = foreseen[j]
+    for i in range(covered, size):
+        share = factor[i, feature]
+        for j in range(len(row)):
+            row[j] += share * factor[i, j]
 
 
 @part_of_kernel
 def _add(
     state: Floats, factor: Floats, size: int, feature: int, pivot: float, gram_row: Floats, weight: float
 ) -> None:
-    """Append the feature's row. `_prepare_row` has left what it needs in ROW."""
+    """Append the feature's row. ROW holds its column's product."""
     slope, sign, inverse_diagonal, row = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL], state[ROW]
     for i in range(size):
         factor[i, feature] = 0.0
+    for place in range(PLACE, STATE_ROWS):  # its own product is spent, and the others lose that column
+        state[place, feature] = 0.0
     scale = 1 / np.sqrt(pivot)
     sign[feature] = 1.0 if state[CORRELATION, feature] > 0 else -1.0
     gain = (weight * sign[feature] - slope[feature]) * scale
@@ -195,25 +231,21 @@ def _drop(
 ) -> float:
     """Reflect all of the feature's column into the last row, and discard that row. Returns its pivot."""
     slope, sign, inverse_diagonal = state[SLOPE], state[SIGN], state[INVERSE_DIAGONAL]
-    row, column, active_gram = state[ROW], state[COLUMN], state[REACH]
-    length = np.sqrt(_take_column(factor, size, feature, column))
-    for i in range(size):
-        column[i], state[NEXT_COLUMN, i] = column[i] / length, 0.0
-    for j in range(len(row)):
-        row[j] = state[NEXT_ROW, j] = 0.0
-    _project(state, factor, _FIRST, size)
+    row, active_gram = state[ROW], state[REACH]
+    length = np.sqrt(row[feature])
     gain, bound = slope[feature] / length, weight * sign[feature]
     sign[feature] = 0.0
     last = factor[size - 1]
-    side, damping = 1.0 if column[size - 1] >= 0 else -1.0, 1 / (1 + abs(column[size - 1]))
+    side, damping = 1.0 if last[feature] >= 0 else -1.0, 1 / (length + abs(last[feature]))
     for j in range(len(row)):
-        slope[j] -= gain * row[j]
-        inverse_diagonal[j] = (inverse_diagonal[j] - row[j] * row[j]) * abs(sign[j])
-        row[j] = (row[j] + side * last[j]) * damping
+        lost = row[j] / length
+        slope[j] -= gain * lost
+        inverse_diagonal[j] = (inverse_diagonal[j] - lost * lost) * abs(sign[j])
+        row[j] = (lost + side * last[j]) * damping
         active_gram[j] = gram_row[j] * abs(sign[j])
         state[COLLINEAR, j] = 0.0
     for i in range(size - 1):
-        kept, share, projection = factor[i], column[i], 0.0
+        kept, share, projection = factor[i], factor[i, feature], 0.0
         for j in range(len(row)):
             value = kept[j] - share * row[j]
             kept[j] = value
@@ -221,35 +253,3 @@ def _drop(
         kept[feature] = projection
     slope[feature], state[CORRELATION, feature] = bound - gain / length, bound * level
     return 1 / (length * length)
-
-
-@part_of_kernel
-def _take_column(factor: Floats, size: int, feature: int, out: Floats) -> float:
-    """Copy a column, and return its squared length."""
-    total = 0.0
-    for i in range(size):
-        out[i] = factor[i, feature]
-        total += out[i] * out[i]
-    return total
-
-
-@part_of_kernel
-def _project(state: Floats, factor: Floats, start: int, size: int) -> None:
-    """Add COLUMN @ factor to ROW, and NEXT_COLUMN @ factor to NEXT_ROW, over the rows from `start`.
-
-    Reading `factor` is what takes the time, so the second product is nearly free.
-    """
-    u, v, first, second = state[COLUMN], state[NEXT_COLUMN], state[ROW], state[NEXT_ROW]
-    end_of_fours = size - (size - start) % 4
-    for i in range(start, end_of_fours, 4):
-        u0, u1, u2, u3 = u[i], u[i + 1], u[i + 2], u[i + 3]
-        v0, v1, v2, v3 = v[i], v[i + 1], v[i + 2], v[i + 3]
-        for j in range(len(first)):
-            a, b, c, d = factor[i, j], factor[i + 1, j], factor[i + 2, j], factor[i + 3, j]
-            first[j] += u0 * a + u1 * b + u2 * c + u3 * d
-            second[j] += v0 * a + v1 * b + v2 * c + v3 * d
-    for i in range(end_of_fours, size):
-        u0, v0 = u[i], v[i]
-        for j in range(len(first)):
-            first[j] += u0 * factor[i, j]
-            second[j] += v0 * factor[i, j]
