@@ -107,6 +107,7 @@ datasets:
     bids: {folder: bids-openbci}
     events: {target: Marker/1.0, nontarget: Marker/0.0}
 
+  # For its format only: its inputs seem open, but for a light sensor on the first, and its AUC is chance.
   unicorn-xdf:
     credit: lnadi17 (github.com/lnadi17/visual-evoked-potentials)
     obtain: Save an oddball recording of github.com/lnadi17/visual-evoked-potentials as DIR/unicorn-xdf/oddball.xdf, and pass --data-dir DIR.

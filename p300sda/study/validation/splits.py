@@ -120,8 +120,8 @@ def _contiguous(timeline: Timeline, evaluation: Evaluation) -> list[Split]:
         blocks = timeline.blocks(timeline.labelled, evaluation.folds, fewest_letters=len(timeline.labels))
     if len(blocks) < 2:
         raise InputError(
-            "its targets and non-targets lie in separate stretches, so contiguous folds cannot hold both. "
-            'If the epochs were sorted by class, set "evaluation: {scheme: shuffled}" in the pipeline.'
+            "its targets and non-targets lie in separate stretches, so class is confounded with time. If the "
+            "epochs were sorted by class, save them in the order of recording."
         )
     return [timeline.holding_out(block) for block in blocks]
 
