@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -51,9 +52,13 @@ class Decoding:
         total = odds.sum(axis=1)
         return cls(odds / total[:, None], detect_idle * expit(-top - np.log(total)), reliability)
 
+    @cached_property
+    def _highest(self) -> Floats:
+        return self.probabilities.max(axis=1)
+
     def stop(self, confidence: float) -> int | None:
         """After how many flashes an item was first that probable, and attention too. None if never."""
-        sure = (self.probabilities.max(axis=1) >= confidence) & (1 - self.idleness >= max(confidence, 0.5))
+        sure = (self._highest >= confidence) & (1 - self.idleness >= max(confidence, 0.5))
         return int(sure.argmax()) + 1 if sure.any() else None
 
     def selection(self, flashes: int | None = None) -> Selection:
@@ -65,7 +70,7 @@ class Decoding:
 
     def selections(self) -> list[Selection]:
         """`selection` after each number of flashes."""
-        confidences = self.probabilities.max(axis=1) * self.reliability
+        confidences = self._highest * self.reliability
         columns = self.probabilities.argmax(axis=1).tolist(), confidences.tolist(), self.idleness.tolist()
         return list(map(Selection, *columns, range(1, len(confidences) + 1)))
 
@@ -87,13 +92,16 @@ def spell(
     letters: Iterable[Letter], scores: Floats, calibration: Calibration, start: Context, spelling: Spelling
 ) -> Iterator[tuple[Selection, Selection]]:
     """For each letter in turn, the selection from all its flashes, and that of dynamic stopping."""
-    patient, hasty = (Typist(start, spelling.idle, confidence) for confidence in (None, spelling.confidence))
+    patient, hasty = Typist(start), Typist(start, spelling.confidence)
     for letter in letters:
         evidence = calibration.decoder.log_likelihoods(scores[letter.rows], letter.lit, letter.onsets_s)
-        yield (
-            patient.select(evidence, calibration.reliability, letter.new_word),
-            hasty.select(evidence, calibration.reliability, letter.new_word),
-        )
+        decoding = by_context(evidence, calibration.reliability, spelling.idle)
+        yield patient.select(decoding, letter.new_word), hasty.select(decoding, letter.new_word)
+
+
+def by_context(evidence: Floats, reliability: float, detect_idle: bool) -> Callable[[Context], Decoding]:
+    """A letter's decoding after any text. Typists who have written the same share it."""
+    return cache(lambda context: Decoding.of(evidence, context.log_prior, reliability, detect_idle))
 
 
 @dataclass
@@ -101,12 +109,11 @@ class Typist:
     """Makes one selection after another, each in the context of those that it made itself."""
 
     context: Context
-    detect_idle: bool
     confidence: float | None = None  # at which to stop early
 
-    def select(self, evidence: Floats, reliability: float, new_word: bool) -> Selection:
+    def select(self, decoding_in: Callable[[Context], Decoding], new_word: bool) -> Selection:
         context = self.context.new_word() if new_word else self.context
-        decoding = Decoding.of(evidence, context.log_prior, reliability, self.detect_idle)
+        decoding = decoding_in(context)
         selection = decoding.selection(decoding.stop(self.confidence) if self.confidence else None)
         self.context = context.after(selection.item)
         return selection

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import correlate1d
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.speller.spans import Spans
@@ -17,6 +16,7 @@ from p300sda.speller.spans import Spans
 _SPILL_LAGS = (-3, -2, -1, 1, 2, 3, 4)  # flashes since a target; an epoch also holds the flashes after it
 _NOISE_LAGS = (1, 2, 3, 4)
 _RECOVERY = np.exp(-np.arange(12) / 2.5)  # a target's hold on one that comes 1, 2, ... flashes later
+_RECOVERY_LAGS = range(1, len(_RECOVERY) + 1)
 # Ridge penalties on a target's effect, on the two refractory effects and on the spill, which is slight.
 _PENALTIES = np.array([0, 3, 3] + [1000] * len(_SPILL_LAGS))
 _USUAL_EFFECTS = np.array([1, -0.3, -0.35])  # of a target and its two refractory terms
@@ -85,7 +85,7 @@ def fit_overlap(scores: Floats, labels: Integers, letters: Integers, onsets_s: F
     residuals = scores - design @ effects
     baseline = residuals.mean()
     residuals -= baseline
-    past = np.column_stack(_lagged(residuals, slots, _NOISE_LAGS))
+    past = _lagged(residuals, slots, _NOISE_LAGS).T
     autoregression = _NOISE_SHRINKAGE * np.linalg.lstsq(past, residuals)[0]
     spread = scores.std() or 1.0
     variance = max(np.var(residuals - past @ autoregression), (1e-3 * spread) ** 2)
@@ -104,7 +104,7 @@ def _responses(lit: Booleans, slots: Integers, effects: Floats) -> Floats:
     """(flashes, items), from the effect of a target and its two refractory effects."""
     own, next_to, recovering = effects
     holds = recovering * _RECOVERY + next_to * (np.arange(len(_RECOVERY)) == 0)
-    return lit * (own + _filtered(lit.astype(np.float64), slots, range(1, len(holds) + 1), holds))
+    return lit * (own + _filtered(lit.astype(np.float64), slots, _RECOVERY_LAGS, holds))
 
 
 def _slots(onsets_s: Floats, letters: Integers | None = None) -> Integers:
@@ -112,25 +112,25 @@ def _slots(onsets_s: Floats, letters: Integers | None = None) -> Integers:
     apart = len(_RECOVERY) + 1
     gaps_s = np.diff(onsets_s)
     usual_s = np.median(gaps_s[gaps_s > 0]) if np.any(gaps_s > 0) else 1.0
-    steps = np.rint(np.nan_to_num(gaps_s / usual_s, nan=1)).clip(1, apart)
+    steps = np.fmax(np.rint(gaps_s / usual_s), 1).clip(max=apart)  # 1 for an onset that is NaN
     steps[gaps_s < 0] = apart  # a new file
     if letters is not None:
         steps[np.diff(letters) != 0] = apart
     return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)
 
 
-def _lagged(values: Floats, slots: Integers, lags: tuple[int, ...]) -> list[Floats]:
-    """For each lag, the values so many places before each flash; 0 where there is no flash."""
+def _lagged(values: Floats, slots: Integers, lags: Sequence[int]) -> Floats:
+    """(lags, flashes, ...): the values so many places before each flash; 0 where there is no flash."""
     reach = max(map(abs, lags))
     stream = np.zeros((slots[-1] + 2 * reach + 1, *values.shape[1:]))
     stream[slots + reach] = values
-    return [stream[slots + reach - lag] for lag in lags]
+    return stream.take(slots + reach - np.array(lags)[:, None], axis=0)
 
 
 def _design(targets: Booleans, slots: Integers, target_share: Floats) -> Floats:
     """(flashes, items, effects): what each effect is multiplied by, if each item were the one attended."""
     now = targets.astype(np.float64)
-    before = _lagged(now, slots, tuple(range(1, len(_RECOVERY) + 1)))
+    before = _lagged(now, slots, _RECOVERY_LAGS)
     fatigue = np.tensordot(_RECOVERY, before, 1)
     return np.stack(
         [now, now * before[0], now * fatigue, *_lagged(now - target_share, slots, _SPILL_LAGS)], axis=-1
@@ -139,7 +139,4 @@ def _design(targets: Booleans, slots: Integers, target_share: Floats) -> Floats:
 
 def _filtered(values: Floats, slots: Integers, lags: Sequence[int], weights: Floats) -> Floats:
     """The weighted sum of what `_lagged` gives."""
-    reach = max(map(abs, lags))
-    taps, stream = np.zeros(2 * reach + 1), np.zeros((slots[-1] + 1, values.shape[1]))
-    taps[reach - np.array(lags)], stream[slots] = weights, values
-    return correlate1d(stream, taps, axis=0, mode="constant")[slots]
+    return (weights @ _lagged(values, slots, lags).reshape(len(lags), -1)).reshape(values.shape)

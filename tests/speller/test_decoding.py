@@ -44,5 +44,5 @@ def test_a_calibration_is_stored_as_arrays_and_checked_when_restored():
         )
         assert_allclose(before, after)
     for damage in ({"decoder.variance": np.array(-1.0)}, {"decoder.effects": np.ones(5)}):
-        with pytest.raises(ValueError, match=r"sense|shape"):
+        with pytest.raises(ValueError, match=r"sense|mismatch"):
             Calibration.restored(header, arrays | damage)

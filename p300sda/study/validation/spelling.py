@@ -14,7 +14,7 @@ from p300sda.arrays import Floats
 from p300sda.models.spelling import letter_row
 from p300sda.recordings.trials import Trials
 from p300sda.speller.calibration import Calibration
-from p300sda.speller.decoding import Decoding, Selection, Typist
+from p300sda.speller.decoding import Decoding, Selection, Typist, by_context
 from p300sda.speller.language import Context, first_context
 from p300sda.speller.letter import Letter
 from p300sda.speller.rates import bits_per_selection
@@ -95,8 +95,8 @@ def speller_tables(
     assert trials.speller is not None
     items = trials.speller.items
     start = first_context(items, load_vocabulary(spelling.language))
-    patient = Typist(start, spelling.idle)
-    hasty = {each: Typist(start, spelling.idle, each) for each in sorted({*THRESHOLDS, spelling.confidence})}
+    patient = Typist(start)
+    hasty = {each: Typist(start, each) for each in sorted({*THRESHOLDS, spelling.confidence})}
     texts: dict[tuple[int, int], Context] = defaultdict(lambda: start)  # of each group of sequences
     spelled = []
     fixed, dynamic = defaultdict(list), defaultdict(list)
@@ -105,10 +105,10 @@ def speller_tables(
         both = Spans(*np.hstack([Spans.growing(len(letter.rows)), spans]))
         evidence = calibration.decoder.log_likelihoods(scores[letter.rows], letter.lit, letter.onsets_s, both)
         by_flash, by_group = np.split(evidence, [len(letter.rows)])
-        given = (calibration.reliability, letter.new_word)
-        spelled.append(letter_row(trials, letter, patient.select(by_flash[-1:], *given)))
+        given = by_context(by_flash, calibration.reliability, spelling.idle), letter.new_word
+        spelled.append(letter_row(trials, letter, patient.select(*given)))
         for threshold, typist in hasty.items():
-            selection = typist.select(by_flash, *given)
+            selection = typist.select(*given)
             dynamic[threshold].append(Outcome(letter, selection, letter.elapsed[selection.flashes - 1]))
         contexts = [start if letter.new_word else texts[group] for group in groups]
         log_priors = np.array([context.log_prior for context in contexts])
