@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import pdtrc, softmax
 
 from p300sda.arrays import Booleans, Floats, Integers
 from p300sda.speller.letter import Letter
@@ -17,6 +18,8 @@ from p300sda.speller.spans import Spans
 
 USUAL_RELIABILITY = 0.98
 _USUAL_LETTERS = 4  # beside a user's own letters, the usual reliability counts as so many
+_HARDLY_EVER = 0.01
+_FOLD_RELIABILITIES = [1 - (1 - USUAL_RELIABILITY) * 2**doublings for doublings in range(6)]
 
 
 class Decoder(Protocol):
@@ -90,18 +93,67 @@ class Calibration:
 def calibrate(
     decoder: str, scores: Floats, flashes: pd.DataFrame, letters: Sequence[Letter] = ()
 ) -> Calibration:
-    """From the labelled flashes whose score is not NaN. `letters` made of them show the user's reliability.
+    """From the labelled flashes whose score is not NaN. `letters` made of them show a user's reliability."""
+    fitted, letters = DECODERS[decoder][0](*_labelled(scores, flashes)), _scored(letters, scores)
+    return Calibration(fitted, _Tally.decoded(letters, fitted, scores).reliability)
 
-    Cross-validation gives no letters. The fold that held out a user's one slip would be the only one to find
-    them wholly reliable, and so the wrong letter would get the highest confidence.
+
+def calibrate_fold(
+    decoder: str, scores: Floats, flashes: pd.DataFrame, letters: Sequence[Letter]
+) -> Calibration:
+    """As `calibrate`, but with the usual reliability unless the letters refute it, and then a coarse one.
+
+    The fold that holds out a slip sees one fewer than the other folds. If that showed in its reliability, the
+    wrong letter would get the highest confidence.
     """
+    labelled, letters = _labelled(scores, flashes), _scored(letters, scores)
+    fitted, summed = DECODERS[decoder][0](*labelled), fit_summed(*labelled)
+    evidence = summed.slope * (scores - summed.midpoint)  # plain sums spare most users the decoder's work
+    if (
+        _Tally.of(letters, [evidence[each.rows] @ each.lit for each in letters]).slips_often
+        and (tally := _Tally.decoded(letters, fitted, scores)).slips_often
+    ):
+        return Calibration(fitted, min(_FOLD_RELIABILITIES, key=lambda each: abs(each - tally.reliability)))
+    return Calibration(fitted)
+
+
+def _labelled(scores: Floats, flashes: pd.DataFrame) -> tuple[Floats, Integers, Integers, Floats]:
     labels, numbers, onsets_s = (flashes[name].to_numpy() for name in ("label", "letter", "onset_s"))
     rows = np.flatnonzero(np.isfinite(scores) & (labels >= 0))
-    fitted = DECODERS[decoder][0](scores[rows], labels[rows].astype(np.int64), numbers[rows], onsets_s[rows])
-    right, expected = USUAL_RELIABILITY * _USUAL_LETTERS, float(_USUAL_LETTERS)
-    for letter in letters:
-        if letter.target is not None and np.isfinite(scores[letter.rows]).all():
-            evidence = fitted.log_likelihoods(scores[letter.rows], letter.lit, letter.onsets_s)[-1]
-            right += evidence.argmax() == letter.target
-            expected += 1 / np.exp(evidence - evidence.max()).sum()
-    return Calibration(fitted, float(min(right / expected, 1)))
+    return scores[rows], labels[rows].astype(np.int64), numbers[rows], onsets_s[rows]
+
+
+def _scored(letters: Sequence[Letter], scores: Floats) -> list[Letter]:
+    return [each for each in letters if each.target is not None and np.isfinite(scores[each.rows]).all()]
+
+
+@dataclass(frozen=True)
+class _Tally:
+    letters: int
+    right: int
+    expected: float  # to be right, if the user never slips
+
+    @classmethod
+    def of(cls, letters: Sequence[Letter], evidence: Sequence[Floats]) -> _Tally:
+        """From each letter's evidence for the items."""
+        if not letters:
+            return cls(0, 0, 0.0)
+        right = np.sum(np.argmax(evidence, axis=1) == [each.target for each in letters])
+        return cls(len(letters), int(right), float(softmax(evidence, axis=1).max(axis=1).sum()))
+
+    @classmethod
+    def decoded(cls, letters: Sequence[Letter], decoder: Decoder, scores: Floats) -> _Tally:
+        evidence = [
+            decoder.log_likelihoods(scores[each.rows], each.lit, each.onsets_s)[-1] for each in letters
+        ]
+        return cls.of(letters, evidence)
+
+    @property
+    def reliability(self) -> float:
+        return min((self.right + USUAL_RELIABILITY * _USUAL_LETTERS) / (self.expected + _USUAL_LETTERS), 1.0)
+
+    @property
+    def slips_often(self) -> bool:
+        """Whether a user of the usual reliability would hardly ever get so many wrong, by Poisson's law."""
+        wrong, usual = self.letters - self.right, self.letters - USUAL_RELIABILITY * self.expected
+        return wrong > 0 and pdtrc(wrong - 1, usual) < _HARDLY_EVER

@@ -13,7 +13,7 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.metrics import auc
 from p300sda.errors import InputError
 from p300sda.recordings.trials import Trials
-from p300sda.speller.calibration import Calibration, calibrate
+from p300sda.speller.calibration import Calibration, calibrate_fold
 from p300sda.study.method import Method
 from p300sda.study.pipeline import Pipeline
 from p300sda.study.validation.design import Design
@@ -169,7 +169,8 @@ class CrossValidation:
 
     def calibration(self, scores: Floats) -> Calibration:
         assert self.pipeline.speller is not None
-        return calibrate(self.pipeline.speller.decoder, scores, self.trials.flashes)
+        letters = [letter for letter, _ in self.design.letters]
+        return calibrate_fold(self.pipeline.speller.decoder, scores, self.trials.flashes, letters)
 
     def _scores_within(self, fold: Split, outcomes: Sequence[Tested]) -> Floats:
         """Scores of a fold's training flashes, from models that trained on nothing else."""

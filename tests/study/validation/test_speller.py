@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from p300sda.models.letters import find_letters
-from p300sda.speller.calibration import calibrate
+from p300sda.speller.calibration import USUAL_RELIABILITY, calibrate, calibrate_fold
 from p300sda.speller.rates import bits_per_selection
 from p300sda.speller.settings import Spelling
 from p300sda.study.validation.design import Design
@@ -46,16 +46,38 @@ def test_dynamic_stopping_is_calibrated_and_saves_flashes(decoder):
     assert row["flashes"] < 0.9 * np.interp(row["accuracy"], fixed["accuracy"], fixed["flashes"])
 
 
-def test_a_user_who_attends_to_the_wrong_item_gets_less_confidence():
+def slipping(slips):
+    """The scores, flashes and letters of a user who attends to the wrong item in some of 18 letters."""
     trials = speller_trials(18, 10, effect=0)
     attended = trials.flashes["label"].to_numpy()
-    lapses = (trials.flashes["letter"] < 4).to_numpy()
+    lapses = (trials.flashes["letter"] * 7 % 18 < slips).to_numpy()
     codes = trials.flashes["code"].to_numpy()
     moved = np.concatenate([np.isin(c, (c[a == 1] + 1) % 3 + c[a == 1] // 3 * 3) for c, a in zip(
         np.split(codes, 18), np.split(attended, 18), strict=True)])  # fmt: skip
-    scores = trials.data[:, 0, 1] + 4 * np.where(lapses, moved, attended)
-    calibration = calibrate("sum", scores, trials.flashes, find_letters(trials))
-    assert calibration.reliability == pytest.approx(14 / 18, abs=0.05)
+    return trials.data[:, 0, 1] + 4 * np.where(lapses, moved, attended), trials.flashes, find_letters(trials)
+
+
+def test_a_user_who_attends_to_the_wrong_item_gets_less_confidence():
+    assert calibrate("sum", *slipping(4)).reliability == pytest.approx(14 / 18, abs=0.05)
+
+
+def test_folds_that_differ_by_a_slip_give_a_frequent_slipper_the_same_confidence():
+    fewer, more = (calibrate_fold("sum", *slipping(slips)).reliability for slips in (6, 7))
+    assert fewer == more == pytest.approx(12 / 18, abs=0.05)
+
+
+def test_a_fold_keeps_the_usual_reliability_after_a_rare_slip_and_ignores_letters_held_out():
+    assert calibrate_fold("sum", *slipping(1)).reliability == USUAL_RELIABILITY
+    scores, flashes, letters = slipping(6)
+    scores[flashes["letter"] * 7 % 18 < 6] = np.nan
+    assert calibrate_fold("sum", scores, flashes, letters).reliability == USUAL_RELIABILITY
+
+
+@pytest.mark.parametrize("decoder", ["sum", "overlap"])
+def test_errors_that_a_weak_response_explains_are_no_slips(decoder):
+    trials = speller_trials(100, 2, effect=0.5)
+    calibration = calibrate_fold(decoder, trials.data[:, 0, 1], trials.flashes, find_letters(trials))
+    assert calibration.reliability == USUAL_RELIABILITY
 
 
 def test_one_item_a_flash_with_flashes_dropped():
@@ -152,3 +174,14 @@ def test_the_only_wrong_letter_does_not_get_the_highest_confidence():
     letters = pd.DataFrame(speller_tables(trials, *given)["letters"])
     assert np.flatnonzero(letters["spelled"] != letters["target"]).tolist() == [9]
     assert letters["confidence"].idxmin() == 9
+
+
+def test_cross_validation_states_what_a_frequent_slipper_gets_right():
+    trials = speller_trials(18, 10, effect=0)
+    trials.data[:, 0, 1] = slipping(7)[0]
+    cross = validation(trials, quick(methods=["bayesian_lda"]))
+    found = cross.run()["bayesian_lda"]
+    given = cross.design.calibrated(found.calibrations), found.scores, Spelling(), cross.design.pace
+    row = speller_tables(trials, *given)["speller"][-1]
+    assert row["correct"] == 11
+    assert row["confidence"] == pytest.approx(row["accuracy"], abs=0.12)
