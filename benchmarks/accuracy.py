@@ -1,6 +1,6 @@
 """AutoSDA against the baselines, each at its best preprocessing: every figure in docs/autosda.md."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -73,6 +73,7 @@ WITHOUT = {
     "empirical Bayes": (fit, "estimate_response", unchanged_response),
     "the lasso": (fit, "sparse_weights", lambda covariance, dense, uncertainty: dense),
 }
+FIXED_LATENCY = (fit, "seems_to_jitter", lambda *arguments: False)
 
 
 def with_artefacts(trials, seed):
@@ -83,6 +84,20 @@ def with_artefacts(trials, seed):
         bump = np.exp(-0.5 * ((np.arange(times) - random.uniform(0, times)) / (times / 10)) ** 2)
         course = bump if row % 2 else random.normal(size=times)
         data[row] += 20 * trials.data.std() * np.outer(random.normal(size=channels), course)
+    return replace(trials, data=data)
+
+
+def with_jitter(trials, jitter_s, seed):
+    """Simulated: the epochs are shuffled into noise, and each target adds a peak of 3 standard deviations to
+    every epoch that it falls in."""
+    random = np.random.default_rng(seed)
+    data, size = random.permutation(trials.data), 3 * np.median(trials.data.std(axis=(1, 2)))
+    onsets_s, pattern = trials.flashes["onset_s"].to_numpy(), np.linspace(0.5, 1, data.shape[1])[:, None]
+    for rows in trials.flashes.groupby(["session", "run"]).indices.values():
+        times_s = onsets_s[rows, None, None] + trials.times_s
+        for onset_s in onsets_s[rows][labels_of(trials)[rows] == 1]:
+            peak_s = onset_s + random.normal(0.45, jitter_s)
+            data[rows] += size * pattern * np.exp(-0.5 * ((times_s - peak_s) / 0.08) ** 2)
     return replace(trials, data=data)
 
 
@@ -289,12 +304,12 @@ def channels_section():
     print_table(["data", "`best_channels`", "mean AUC", "all channels", "Cz Pz PO7 PO8"], rows)
 
 
-def letter_counts(trials, method, winsorise_percent):
+def letter_counts(trials, method, winsorise_percent, decoders=DECODERS):
     """{(decoder, sequences): (selections, wrong)}, as `p300sda run` counts them."""
     pipeline = Pipeline(methods=[method], artefacts={"winsorise_percent": winsorise_percent})
     design, counts = Design.of(trials, pipeline), {}
     trainer = Trainer.of(trials, pipeline.artefacts)
-    for decoder in DECODERS if design.letters else ():
+    for decoder in decoders if design.letters else ():
         own = pipeline.model_copy(
             update={"speller": pipeline.speller.model_copy(update={"decoder": decoder})}
         )
@@ -304,6 +319,11 @@ def letter_counts(trials, method, winsorise_percent):
         for row in speller_tables(trials, letters, found.scores, own.speller, design.pace)["speller"]:
             counts[decoder, row["sequences"]] = row["selections"], row["selections"] - row["correct"]
     return counts
+
+
+def wrong_letters(counts, key):
+    selections, wrong = np.sum([each[key] for each in counts if key in each], axis=0)
+    return f"{wrong / selections:.1%} of {selections}"
 
 
 def letters_section():
@@ -316,23 +336,45 @@ def letters_section():
                 for trials in subjects(group, setting.low_hz)
             )
             keys = list(product(DECODERS, (2, 5)))
-            totals = [np.sum([each[key] for each in found if key in each], axis=0) for key in keys]
-            cells = (f"{wrong / selections:.1%} of {selections}" for selections, wrong in totals)
-            rows.append([group, f"`{method}`", *cells])
+            rows.append([group, f"`{method}`", *(wrong_letters(found, key) for key in keys)])
     print_table(["wrong letters", "method", *(f"{name}, {count} sequences" for name, count in keys)], rows)
 
 
-def calibration_section():
-    def cell(found):
-        scores, labels = (
-            np.concatenate([getattr(each, name) for each in found]) for name in ("scores", "labels")
-        )
-        slope = LogisticRegression(C=1e6).fit(scores[:, None], labels).coef_.item()
-        gaps = np.bincount(np.digitize(expit(scores), np.linspace(0.1, 0.9, 9)), expit(scores) - labels)
-        return f"{log_loss(labels, expit(scores)):.3f} / {slope:.2f} / {np.abs(gaps).sum() / len(labels):.1%}"
+def calibration_cell(found):
+    scores, labels = (
+        np.concatenate([getattr(each, name) for each in found]) for name in ("scores", "labels")
+    )
+    slope = LogisticRegression(C=1e6).fit(scores[:, None], labels).coef_.item()
+    gaps = np.bincount(np.digitize(expit(scores), np.linspace(0.1, 0.9, 9)), expit(scores) - labels)
+    return f"{log_loss(labels, expit(scores)):.3f} / {slope:.2f} / {np.abs(gaps).sum() / len(labels):.1%}"
 
+
+def jitter_section():
+    rows = []
+    for jitter_s, fixed in product((0.05, 0.1, 0.15), (True, False)):
+        cohort = [with_jitter(each, jitter_s, seed) for seed, each in enumerate(subjects("continuous"))]
+        with patch.object(*FIXED_LATENCY) if fixed else nullcontext():
+            found = [
+                evaluate(each.data, labels_of(each), splits_of(each, ALL), ["autosda"])["autosda"]
+                for each in cohort
+            ]
+            letters = [letter_counts(each, "autosda", None, ["overlap"]) for each in cohort]
+        rows.append(
+            [
+                f"{1000 * jitter_s:g} ms",
+                "fixed weights" if fixed else "`autosda`",
+                f"{np.mean([each.auc for each in found]):.3f}",
+                calibration_cell(found),
+                *(wrong_letters(letters, ("overlap", count)) for count in (2, 5)),
+            ]
+        )
+    letters = (f"wrong letters, {count} sequences" for count in (2, 5))
+    print_table(["jitter", "", "mean AUC", "log loss / slope / calibration error", *letters], rows)
+
+
+def calibration_section():
     rows = [
-        [f"`{name}`", *(cell(results(*each, name)) for each in MAIN)]
+        [f"`{name}`", *(calibration_cell(results(*each, name)) for each in MAIN)]
         for name in (*options.baselines, "autosda")
     ]
     print_table(["log loss / slope / calibration error", *titles(MAIN)], rows)
@@ -356,6 +398,7 @@ SECTIONS = {
     "letters": letters_section,
     "stress": stress_section,
     "few": few_section,
+    "jitter": jitter_section,
     "prior": prior_section,
     "channels": channels_section,
     "calibration": calibration_section,

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.classifiers.scorer import Scorer, clipped
+from p300sda.classifiers.scorer import LatencyScorer, Scorer, clipped
 from p300sda.errors import InputError
 from p300sda.models import storage
 from p300sda.models.axes import Axes
@@ -61,7 +61,8 @@ class Model:
     Attributes
     ----------
     scorer : Scorer
-        The classifier, as plain arrays. ``scorer.coef`` holds its weights.
+        The classifier, as plain arrays. ``scorer.coef`` holds its weights. If AutoSDA found that the
+        response's latency varies, it scores with ``scorer.latency_coef``, a row for each latency.
     limits : ndarray or None
         The values that each channel is clipped to, if the pipeline winsorised.
     calibration : Calibration
@@ -417,7 +418,9 @@ def load_model(path: str | Path) -> Model:
                 "spelling": {key: header[key] for key in ("confidence", "decoder")},
             }
         model = Model(
-            scorer=storage.from_arrays(Scorer, arrays, "scorer"),
+            scorer=storage.from_arrays(
+                LatencyScorer if "scorer.mimics" in arrays else Scorer, arrays, "scorer"
+            ),
             limits=arrays.get("limits"),
             calibration=Calibration.restored(header, arrays),
             preprocessing=validate_settings(header["preprocessing"], Preprocessing, path.name),

@@ -22,7 +22,7 @@ from p300sda.errors import InputError
 Record = TypeVar("Record")
 Rows = list[dict[str, Any]]  # of a table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_ARCHIVE_BYTES = 4 << 30  # a covariance of 20,000 features is smaller
 PARTIAL_SUFFIX = ".p300sda-partial"
 

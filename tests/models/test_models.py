@@ -85,7 +85,7 @@ def rewritten(path, header=(), **arrays):
         (lambda path: path.write_bytes(path.read_bytes()[:900]), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: path.unlink(), "no such file"),
-        (lambda path: rewritten(path, {"format_version": 3}), "Upgrade"),
+        (lambda path: rewritten(path, {"format_version": 99}), "Upgrade"),
         (lambda path: rewritten(path, {"format": "p300sda prior"}), "not a p300sda model"),
         (
             lambda path: rewritten(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import p300sda
 from p300sda import InputError
+from p300sda.classifiers.scorer import LatencyScorer
 from p300sda.recordings.simulation import write_bci2000
 from p300sda.study import Pipeline
 from tests.models.replay import read_dat
@@ -214,3 +215,21 @@ def test_a_refused_push_changes_nothing(model, arguments, message):
 def test_a_model_that_is_not_causal_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"causal: true"):
         trained(tmp_path, {"causal": False}).stream(NEW.channels, 256)
+
+
+def test_a_user_whose_response_jitters_is_told_so_and_gets_a_model_that_streams(tmp_path):
+    write_bci2000(tmp_path / "ann.dat", responder("JITTER", sequences=8, jitter_s=0.08))
+    write_bci2000(tmp_path / "new.dat", new := responder("NO", sequences=15, run=2, jitter_s=0.08))
+    (tmp_path / "data_manifest.yaml").write_text("datasets: {lab: {files: ann.dat}}")
+    notes = p300sda.run(tmp_path, out=tmp_path / "results", jobs=1, quiet=True).notes["note"]
+    assert notes.str.contains("latency varies").sum() == 1
+    model = p300sda.train(tmp_path, Pipeline(preprocessing={"causal": True}), quiet=True)
+    model.save(tmp_path / "model.npz")
+    loaded, expected = p300sda.load_model(tmp_path / "model.npz"), model.predict(tmp_path / "new.dat")
+    assert isinstance(loaded.scorer, LatencyScorer)
+    assert expected.text == "NO"
+    assert loaded.predict(tmp_path / "new.dat").flashes.equals(expected.flashes)
+    streamed = loaded.stream(new.channels, new.rate_hz).push(new.signal, new.onsets)
+    np.testing.assert_allclose(
+        streamed, expected.flashes["score"], atol=0.05
+    )  # the file's samples are rounded

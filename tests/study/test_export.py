@@ -199,3 +199,13 @@ def test_a_labs_own_parameter_file_is_not_replaced(export, tmp_path):
     for _ in range(2):
         export.save(tmp_path / "new.prm")
     assert own.read_text() == "Source int SamplingRate= 256Hz\n"
+
+
+def test_a_response_that_jitters_gets_fixed_weights_and_a_note(export, tmp_path):
+    write_bci2000(tmp_path / "a.dat", responder("EXPORT", sequences=8, jitter_s=0.1))
+    found, later = exported(tmp_path), responder("YES", sequences=15, run=2, jitter_s=0.1)
+    assert "latency varies" in " ".join(found.notes)
+    assert "latency" not in " ".join(export.notes)
+    assert auc(replayed(found, later.signal, later.onsets), later.labels) == pytest.approx(
+        found.auc, abs=0.06
+    )

@@ -92,9 +92,9 @@ def test_newer_and_damaged_folders_are_refused(finished, simulated, tmp_path):
     (folder / "folds.csv").write_text("a,b\n1,2")
     with pytest.raises(InputError, match=r"folds\.csv is damaged"):
         load_results(folder)
-    (folder / "run.json").write_text(json.dumps(finished.index | {"format_version": 3}))
+    (folder / "run.json").write_text(json.dumps(finished.index | {"format_version": 99}))
     for opening in (load_results, lambda out: run(simulated, out)):
-        with pytest.raises(InputError, match=r"version 3.*Upgrade"):
+        with pytest.raises(InputError, match=r"version 99.*Upgrade"):
             opening(folder)
     for text in ("[1", '{"format": "p300sda results", "format_version": 1}'):
         (folder / "run.json").write_text(text)

@@ -33,6 +33,9 @@ class AutoSDA(Classifier):
         The weights, in the trials' unit. They are zero for the features left out.
     intercept_ : array, (1,)
         With `coef_`, it gives the log-odds of a trial of median power.
+    latency_sd_ : float
+        In samples: how much the response's latency differs between trials, or 0 if that does not show. If it
+        does, the log-odds are averaged over the latencies, and `coef_` is only the best fixed weights.
     layout_ : tuple or None
         The (channels, times) that the trials were read as. None if flat rows showed no such structure, in
         which case the model is shrinkage LDA.
@@ -67,4 +70,5 @@ class AutoSDA(Classifier):
         fit = fit_autosda(training, self.prior)
         self.response_: Floats | None = fit.response
         self.layout_ = None if fit.response is None else fit.response.shape
+        self.latency_sd_ = fit.latency_sd
         return fit.scorer

@@ -11,6 +11,7 @@ from p300sda.arrays import Floats
 from p300sda.classifiers.autosda.pooling import pooled_moments
 from p300sda.classifiers.autosda.remaining import Dense, MatrixFree, congruent
 from p300sda.classifiers.autosda.whitening import Whitening, whiten, whiten_roughly
+from p300sda.classifiers.scorer import transform
 from p300sda.classifiers.training import TrainingSet, blocks_of
 
 _ROUNDS = 2
@@ -25,45 +26,65 @@ class Noise:
     remaining: Dense | MatrixFree
     class_weights: Floats  # the sum of each class's trial weights
     class_means: Floats  # (2, channels, times), in the trials' units
+    # Only of one subject's trials that are not wide:
+    scatters: list[Floats] | None = None  # each class's part of the covariance after `weighing`
+    target_weights: Floats | None = None  # of the second class's trials
 
     @property
     def difference(self) -> Floats:
         """White, (channels, times): the second class's mean less the first's."""
-        raw = self.class_means[1] - self.class_means[0]
-        return self.remaining.whiten(self.whitening.spatial.forward @ raw @ self.whitening.temporal.forward.T)
+        return self.white(self.class_means[1])
 
     @property
     def difference_variance(self) -> float:
         """Of the error in each entry of `difference`."""
         return float(np.sum(1 / self.class_weights))
 
+    def white(self, trials: Floats) -> Floats:
+        """Raw (..., channels, times), less the first class's mean and whitened."""
+        spatial, temporal = self.whitening.spatial.forward, self.whitening.temporal.forward
+        return self.remaining.whiten(transform(spatial, trials - self.class_means[0], temporal))
+
     def weights_for(self, white: Floats) -> Floats:
-        """The weights on a raw trial that give its white form's inner product with `white`."""
+        """(..., features): the weights on a raw trial that give its white form's product with `white`."""
+        spatial, temporal = self.whitening.spatial.forward, self.whitening.temporal.forward
         separable = self.remaining.whiten(white, transposed=True)
-        return (self.whitening.spatial.forward.T @ separable @ self.whitening.temporal.forward).ravel()
+        return transform(spatial.T, separable, temporal.T).reshape(*white.shape[:-2], -1)
 
 
 def fit_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:
     """For trials read as `shape` = (channels, times)."""
     if training.all_subjects is not None and not training.wide:
         return _pooled_noise(training, shape)
-    n, labels, trials = training.n, training.labels, training.all_trials.reshape(-1, *shape)
-    weighing, white, weights = (whiten if training.wide else whiten_roughly)(trials, training.rows)
-    members, flat = (labels == [[0], [1]]) * weights, white.reshape(n, -1)
-    class_weights = members.sum(axis=1)
-    white_means = (members / class_weights[:, None]).astype(np.float32) @ flat
+    n, others = training.n, training.counts[0]
+    rows = training.rows[np.argsort(training.labels == 1, kind="stable")]
+    trials = training.all_trials.reshape(-1, *shape)
+    weighing, white, weights = (whiten if training.wide else whiten_roughly)(trials, rows)
+    classes, weights_by_class = np.split(white.reshape(n, -1), [others]), np.split(weights, [others])
+    white_means = np.array([_to_residuals(*each, n) for each in zip(classes, weights_by_class, strict=True)])
+    class_weights = np.array([each.sum() for each in weights_by_class])
     spatial, temporal = weighing.spatial.backward, weighing.temporal.backward
     means = weighing.centre + spatial @ white_means.reshape(2, *shape) @ temporal.T
-    for block in blocks_of(*flat.shape):
-        flat[block] -= white_means[labels[block]]
-        flat[block] *= np.sqrt(weights[block, None] / n, dtype=np.float32)
     if training.wide:
         return Noise(weighing, weighing, MatrixFree(white, weighing), class_weights, means)
-    within, gap = flat.T @ flat, (white_means[1] - white_means[0]) * float(np.sqrt(class_weights.prod()) / n)
+    scatters = [each.T @ each for each in classes]
+    within = scatters[0] + scatters[1]
+    gap = (white_means[1] - white_means[0]) * float(np.sqrt(class_weights.prod()) / n)
     whitening = _refitted(weighing, within + np.outer(gap, gap), n)  # the total covariance, as in `whiten`
     within = _converted(within, weighing, whitening)
-    within = np.add(within, within.T, dtype=np.float64) / 2  # single precision leaves it not quite symmetric
-    return Noise(whitening, weighing, Dense(within, n, whitening), class_weights, means)
+    within = ((within + within.T) / 2).astype(np.float64)  # single precision leaves it not quite symmetric
+    remaining = Dense(within, n, whitening)
+    return Noise(whitening, weighing, remaining, class_weights, means, scatters, weights_by_class[1])
+
+
+def _to_residuals(white: Floats, weights: Floats, n: int) -> Floats:
+    """Return one class's mean, and leave rows whose products sum to its part of the covariance of `n`."""
+    mean = (weights / weights.sum()).astype(np.float32) @ white
+    roots = np.sqrt(weights[:, None] / n, dtype=np.float32)
+    for block in blocks_of(*white.shape):
+        white[block] -= mean
+        white[block] *= roots[block]
+    return mean
 
 
 def _pooled_noise(training: TrainingSet, shape: tuple[int, int]) -> Noise:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from p300sda.arrays import Floats
+from p300sda.classifiers.scorer import LatencyScorer
 from p300sda.classifiers.sda.divergence import kl_divergence
 from p300sda.models.storage import Part, Rows, arrays_of
 from p300sda.recordings import Trials
@@ -87,6 +88,11 @@ def method_part(validation: CrossValidation, found: Validated, recorded: Trials)
         "notes": note_rows(f"its rule had no solution in {unsettled} of {len(folds)} folds, so GCV chose")
         * bool(unsettled),
     }
+    if jittering := sum(isinstance(fold.fitted.scorer, LatencyScorer) for fold in found.folds):
+        tables["notes"] += note_rows(
+            f"the response's latency varies, and the scores of {jittering} of {len(folds)} folds allow for "
+            "it. The maps show the best fixed weights, which do not."
+        )
     if (letters := design.calibrated(found.calibrations)) and spelling and design.pace:
         tables |= speller_tables(trials, letters, found.scores, spelling, design.pace)
     surface, arrays = _surface(found.folds[0].fitted.surface)

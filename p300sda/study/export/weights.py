@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.classifiers.scorer import Scorer
+from p300sda.classifiers.scorer import LatencyScorer, Scorer
 from p300sda.errors import InputError
 from p300sda.recordings import Subject, Trials, load_trials
 from p300sda.recordings.epochs.preprocessing import FILTER_KEYS, BlockMeans
@@ -57,6 +57,12 @@ def export_classifier(subject: Subject, pipeline: Pipeline, method: Method, map_
         letter for letter, fold in fits.design.letters if letter.target is not None and fold is not None
     ]
     speller = selections_by_sequences(letters, scores, trials.flashes["code"].to_numpy())
+    notes = [*trials.notes, *fits.design.notes, *amplifier_notes(amplifiers.found, classifier, trials.unit)]
+    if isinstance(fits.final.scorer, LatencyScorer):
+        notes.append(
+            "the response's latency varies, which BCI2000's fixed weights cannot follow. The figures are "
+            "those of fixed weights; a model from `train` may spell better."
+        )
     return Export(
         classifier,
         mean_auc,
@@ -64,7 +70,7 @@ def export_classifier(subject: Subject, pipeline: Pipeline, method: Method, map_
         speller,
         len(letters),
         advised_sequences(speller),
-        (*trials.notes, *fits.design.notes, *amplifier_notes(amplifiers.found, classifier, trials.unit)),
+        tuple(notes),
     )
 
 
@@ -86,7 +92,7 @@ def _require_computable(pipeline: Pipeline, method: Method) -> None:
 
 
 def _weights(fitted: Fitted, trials: Trials) -> Floats:
-    """(channels, blocks). AutoSDA's lower weight for a noisy flash is not linear, and is left out."""
+    """(channels, blocks). AutoSDA's weight for a noisy flash and its latencies are not linear: left out."""
     if not isinstance(fitted.scorer, Scorer):
         raise InputError(
             "BCI2000 computes only weighted sums, which this method is not. Choose another --method."
