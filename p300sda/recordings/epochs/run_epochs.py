@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from p300sda.arrays import Floats, Integers
 from p300sda.recordings.audit.contrast import Contrast
+from p300sda.recordings.events.drift import Responses
 from p300sda.recordings.recording import Markers
 from p300sda.recordings.subject import Run
 from p300sda.recordings.trials import Speller
@@ -32,5 +33,6 @@ class RunEpochs:
     notes: list[str]
     shown: Integers | None = None  # the flashes of the letter so far, with those that were not found
     letters_in_doubt: bool = False  # so that the subject's are not decoded
+    responses: Responses | None = None  # which show whether an event file's clock drifts
     contrast: Contrast | None = None
     overruled: tuple[str, ...] = ()  # findings that the manifest lets pass

@@ -11,6 +11,7 @@ from p300sda.recordings.audit.separation import FEWEST
 from p300sda.recordings.audit.subject import audited
 from p300sda.recordings.epochs.cutting import DROP_REASONS, USED
 from p300sda.recordings.epochs.run_epochs import RunEpochs
+from p300sda.recordings.events.drift import require_no_drift
 from p300sda.recordings.events.flash_patterns import recoded, with_all_groups
 from p300sda.recordings.events.marker_checks import ONE_CLASS
 from p300sda.recordings.events.markers import described
@@ -30,6 +31,7 @@ def joined(subject: Subject, runs: list[RunEpochs]) -> Trials:
         raise InputError(f"every flash was dropped ({dropped}).{causes}")
     if not all(np.isfinite(np.vdot(run.data, run.data)) for run in runs):
         raise InputError("the signal holds numbers too large to be EEG. The file is damaged.")
+    require_no_drift([run.responses for run in runs])  # together, weak responses show it too
     if not subject.for_prediction:
         _require_mixed_files(runs)
     audit = audited(subject, runs)

@@ -9,13 +9,14 @@ import numpy as np
 from p300sda import limits
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
+from p300sda.recordings.audit.amplitudes import PLAUSIBLE_UV
 from p300sda.recordings.audit.contrast import contrast_of
 from p300sda.recordings.epochs.channels import choose_features, rows_of, with_bids_channels, with_names
 from p300sda.recordings.epochs.cutting import USED, cut_continuous, cut_epochs
 from p300sda.recordings.epochs.preprocessing import Preprocessing
 from p300sda.recordings.epochs.reference import referenced
 from p300sda.recordings.epochs.run_epochs import RunEpochs
-from p300sda.recordings.events.drift import require_no_drift
+from p300sda.recordings.events.drift import require_no_drift, responses_of
 from p300sda.recordings.events.flashes import Flashes, find_flashes
 from p300sda.recordings.events.markers import with_event_faults
 from p300sda.recordings.loading.stimulation import Stimulation, stimulation_of
@@ -23,8 +24,6 @@ from p300sda.recordings.names import microvolts_in
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.subject import Run, Subject
 from p300sda.settings.wording import listed
-
-_PLAUSIBLE_UV = (0.1, 10_000.0)  # for the usual peak-to-peak of EEG
 
 
 class Variant(NamedTuple):
@@ -44,12 +43,14 @@ def epoch_run(
         [markers] = flashes.found.values()
         recording = with_event_faults(recording, markers.positions, markers.columns)
     stimulation = stimulation_of(subject, recording, flashes, text)
+    responses = None
     if run.events_path and "clock_ratio" not in subject.entry.events.model_fields_set:
         rows, _ = choose_features(recording, subject.entry, stimulation.sources)
-        require_no_drift(recording, rows, stimulation.positions, stimulation.labels)
+        responses = responses_of(recording, rows, stimulation.positions, stimulation.labels)
+        require_no_drift([responses])
     runs = [_cut(subject, run, recording, flashes, stimulation, variant) for variant in variants]
     fate = np.max([each.fate for each in runs], axis=0)
-    return [_keeping(each, fate) for each in runs]
+    return [replace(_keeping(each, fate), responses=responses) for each in runs]
 
 
 def _completed(recording: Recording, subject: Subject, run: Run) -> Recording:
@@ -132,7 +133,7 @@ def _cut(
 def _scale(recording: Recording, stated: str | None, swings: Floats, notes: list[str]) -> tuple[float, str]:
     """The factor to microvolts, by the file's word if that is believable and else by the manifest's."""
     swing = float(np.median(swings[swings > 0])) if swings.any() else 0.0
-    lowest, highest = _PLAUSIBLE_UV
+    lowest, highest = PLAUSIBLE_UV
     if stated == "counts":
         return 1.0, "a.u."
     if recording.microvolts and lowest <= swing * recording.microvolts <= highest:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from p300sda.errors import InputError
-from p300sda.recordings.events.drift import require_no_drift
+from p300sda.recordings.events.drift import require_no_drift, responses_of
 from p300sda.recordings.recording import Recording
 from p300sda.recordings.simulation import simulate_run
 from tests.recordings.lab import EVENTS, load, refusal, save_mat
@@ -20,7 +20,7 @@ ONSETS = RUN.onsets + np.random.default_rng(0).uniform(-0.5, 0.5, len(RUN.onsets
 @pytest.mark.parametrize("ratio", [0.997, 1.0015])
 def test_a_drift_is_refused_with_the_ratio_that_mends_it(ratio):
     with pytest.raises(InputError, match="clock_ratio") as caught:
-        require_no_drift(Recording(RUN.signal, 256), ROWS, ONSETS * ratio, RUN.labels)
+        require_no_drift([responses_of(Recording(RUN.signal, 256), ROWS, ONSETS * ratio, RUN.labels)])
     found = float(re.search(r"clock_ratio: ([\d.]+)", str(caught.value))[1])
     assert abs(found - ratio) * ONSETS[-1] / 256 < 0.05  # seconds, at the last flash
 
@@ -36,7 +36,30 @@ def test_right_onsets_pass_as_do_a_lag_no_response_and_mains_hum():
         (0 * RUN.signal, ONSETS),
         (RUN.signal, ONSETS[:3]),
     ):
-        assert require_no_drift(Recording(signal, 256), ROWS, onsets, RUN.labels[: len(onsets)]) is None
+        assert (
+            require_no_drift([responses_of(Recording(signal, 256), ROWS, onsets, RUN.labels[: len(onsets)])])
+            is None
+        )
+
+
+def weak_run(seed, size):
+    """Two minutes of white noise on two channels, with a small wave after each of 190 jittered flashes."""
+    chance = np.random.default_rng(seed)
+    onsets = 200 + chance.uniform(0.52, 0.68, 190).cumsum() * 128
+    signal = chance.normal(size=(2, 120 * 128))
+    signal[:, onsets.astype(int)[:, None] + np.arange(20, 52)] += size * np.sin(np.arange(32) * np.pi / 16)
+    return signal, onsets, (chance.random(190) < 0.15).astype(int)
+
+
+def test_runs_too_weak_to_show_a_drift_show_it_together(tmp_path):
+    for number in range(6):
+        signal, onsets, labels = weak_run(number, 0.065)
+        require_no_drift([responses_of(Recording(signal, 128), [0, 1], onsets * 1.0025, labels)])
+        np.savez(tmp_path / f"run{number}.npz", eeg=signal, fs=128)
+        listing = pd.DataFrame({"onset": onsets / 128 * 1.0025, "kind": labels + 1})
+        listing.to_csv(tmp_path / f"run{number}.csv", index=False)
+    message = refusal(tmp_path, "run{run}.npz", events=EVENTS | {"file": "{recording}.csv"})
+    assert float(re.search(r"clock_ratio: ([\d.]+)", message)[1]) == pytest.approx(1.0025, abs=4e-4)
 
 
 def test_times_cannot_be_placed_after_lost_samples_of_unknown_length():
@@ -45,7 +68,7 @@ def test_times_cannot_be_placed_after_lost_samples_of_unknown_length():
     for stamps_s in (None, 1.7e9 + np.arange(signal.shape[1]) / 256):
         recording = Recording(signal, 256, [*RUN.channels, "Counter"], stamps_s=stamps_s)
         with pytest.raises(InputError, match="samples were lost"):
-            require_no_drift(recording, ROWS, ONSETS, RUN.labels)
+            responses_of(recording, ROWS, ONSETS, RUN.labels)
 
 
 def test_the_key_that_the_refusal_names_puts_the_flashes_back(tmp_path):
