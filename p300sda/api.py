@@ -305,11 +305,9 @@ def spell(
         spelling = spelling.model_copy(
             update={"language": None if language == NO_LANGUAGE else str(language)}
         )
-    one = new_recordings(recording, dataset, subject, data_dir, readers)
+    one = new_recordings(recording, dataset, subject, data_dir, readers, keys)
     if not isinstance(one, Subject):
         one = subject_from_files(one, keys, readers=readers)
-    elif keys:
-        raise InputError(f'unknown argument "{min(keys)}". With a manifest, such keys belong in its file.')
     lender = None if prior is None else load_prior(prior, pipeline.preprocessing)
     with Workers(1, None, _console(quiet=True)).started(1):  # on these sizes, one BLAS thread is the fastest
         return spell_unlabelled(one, pipeline.preprocessing, spelling, lender, versions=versions())

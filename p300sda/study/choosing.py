@@ -67,11 +67,13 @@ def is_manifest(source: Any) -> bool:
     return isinstance(source, Manifest)
 
 
-def new_recordings(source: Any, dataset: str | None, name: str | None, data_dir: Any, readers: Any) -> Any:
+def new_recordings(
+    source: Any, dataset: str | None, name: str | None, data_dir: Any, readers: Any, keys: Any = None
+) -> Any:
     """A manifest's one subject, or else the recordings as they were given."""
     first = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
     if is_manifest(first):
-        return choose(first, dataset, name, data_dir, readers).only_one
+        return choose(first, dataset, name, data_dir, readers, keys).only_one
     if dataset or data_dir or name:
         raise InputError("--dataset, --data-dir and --subject go with a manifest, not with recordings")
     return source
