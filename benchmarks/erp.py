@@ -1,6 +1,6 @@
 """How often the ERP measures' intervals hold the truth, and how often the cluster test errs, on real EEG.
 
-python benchmarks/erp.py --data-dir DIR [errors] [clusters]
+python benchmarks/erp.py --data-dir DIR [errors] [clusters] [opposite]
 
 The labels are moved to other flashes, which keeps their pattern in time and leaves the real responses as
 noise. A simulated P300 of random size, latency and width then follows each new target, in every
@@ -17,6 +17,7 @@ from timing import arguments, print_table, real_trials
 from p300sda.study.erp.blocks import Blocks
 from p300sda.study.erp.clusters import cluster_test
 from p300sda.study.erp.measures import measure_erps
+from p300sda.study.erp.quality import opposed
 from p300sda.study.erp.settings import Erp
 from p300sda.study.erp.waves import ALL, Erps
 
@@ -151,8 +152,26 @@ def clusters(data_dir, draws):
     print_table(["no true effect", "some cluster reaches 5%"], rows)
 
 
+def opposite(data_dir, draws):
+    """Whom the report names for an opposite response, where one subject's labels are reversed or none's."""
+    rng, rows = np.random.default_rng(0), []
+    everyone = [
+        [
+            averaged(each, np.abs(turn - each.flashes["label"].to_numpy()), {ALL: np.arange(len(each.data))})
+            for turn in (0, 1)
+        ]
+        for each in real_trials(data_dir, "akimpech-epochs")
+    ]
+    for size in (6, 25):
+        groups = [rng.permutation(len(everyone))[:size] for _ in range(draws)]
+        sound = [opposed({n: everyone[n][0] for n in group}) for group in groups]
+        found = [group[0] in opposed({n: everyone[n][int(n == group[0])] for n in group}) for group in groups]
+        rows.append([size, f"{np.mean(list(map(bool, sound))):.0%}", f"{np.mean(found):.0%}"])
+    print_table(["subjects", "a sound one is named", "the reversed one is named"], rows)
+
+
 def main():
-    parts, parser = {"errors": errors, "clusters": clusters}, arguments(__doc__)
+    parts, parser = {"errors": errors, "clusters": clusters, "opposite": opposite}, arguments(__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--draws", type=int, default=400)
     options = parser.parse_args()

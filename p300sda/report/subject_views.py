@@ -15,7 +15,7 @@ from p300sda.report.text.rows import by_subject, of_dataset, ranked_methods
 from p300sda.report.text.tables import TextTable, flash_totals
 from p300sda.report.text.words import interval, p_equals
 from p300sda.settings.wording import listed
-from p300sda.study.erp.quality import poor_channels, swamped
+from p300sda.study.erp.quality import opposed, poor_channels, swamped
 from p300sda.study.erp.waves import ALL, Erps
 from p300sda.study.results import Results
 
@@ -45,6 +45,7 @@ def subject_views(results: Results, dataset: str, subjects: Sequence[Analysed]) 
     totals, overruled = flash_totals(results, dataset), doubts.overruled(results, dataset)
     dropped = 1 - totals["used"] / totals["found"]
     floors = {method: _outlier_floor(aucs.to_numpy()) for method, aucs in fits.groupby("method")["auc"]}
+    upside_down = opposed({each.name: each.recording.erps for each in subjects})
     for analysed in subjects:
         subject, row = analysed.name, analysed.rows[analysed.first_of(ranked) or ""]
         typed = [letters.Spelled.of(each) for each in spelled.get(subject, []) if each.method == row.method]
@@ -56,6 +57,7 @@ def subject_views(results: Results, dataset: str, subjects: Sequence[Analysed]) 
             f"{right} of {known} letters right": right < WORRYING_ACCURACY * known,
             f"{dropped[subject]:.0%} of flashes dropped": dropped[subject] > WORRYING_SHARE,
             **_signal_concerns(analysed.recording.erps),
+            "response opposite to the others' (are labels or polarity reversed?)": subject in upside_down,
             "an audit finding is overruled": subject in overruled,
             f"{listed(failed, 5)} failed": bool(failed),
         }

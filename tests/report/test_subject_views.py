@@ -27,6 +27,7 @@ def test_each_trouble_leads_to_its_subject_and_to_nobody_else():
     results.recording("lab", "E").erps.quality.in_bad_stretch[60:120] = True
     results.recording("lab", "F").erps.quality.noise[2] = 50
     results.recordings.loc[6, "overruled"] = "copy"
+    results.recording("lab", "H").erps.waves[""].means[:] *= -1
     assert [view.concerns for view in views(results).values()] == [
         ["not above chance"],
         ["AUC far below the others'"],
@@ -35,7 +36,7 @@ def test_each_trouble_leads_to_its_subject_and_to_nobody_else():
         ["25% of flashes in bad stretches"],
         ["poor channel Cz"],
         ["an audit finding is overruled"],
-        [],
+        ["response opposite to the others' (are labels or polarity reversed?)"],
         [],
     ]
 

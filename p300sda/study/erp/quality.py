@@ -1,9 +1,12 @@
-"""How clean each channel is, and where a session went bad. It is for looking: nothing is dropped by it."""
+"""Poor channels, bad stretches and odd responses. It is for looking: nothing is dropped by it."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
 from p300sda.arrays import Booleans, Floats
-from p300sda.study.erp.waves import Quality, Waves
+from p300sda.errors import InputError
+from p300sda.study.erp.waves import ALL, Erps, Quality, Waves, on_common_channels
 
 DISTURBED = 4  # times the channel's usual swing
 DEAD = 0.1  # of it
@@ -11,6 +14,7 @@ STRETCH_FLASHES = 25  # a blink, at the usual pace of flashes, disturbs about fi
 POOR_NOISE = 4  # times more or less than the median channel's
 POOR_SHARE = 0.2
 SWAMPED = 4  # times the error that median epochs would leave in an average
+OPPOSITE, FEWEST_TO_OPPOSE = -0.5, 6  # a correlation with the other subjects' response, among so many
 
 
 def signal_quality(data: Floats) -> Quality:
@@ -35,3 +39,19 @@ def swamped(waves: Waves, quality: Quality) -> bool:
     """Whether a few huge epochs, or slow drift, make the difference wave far noisier than it need be."""
     expected = np.median(quality.noise) * np.sqrt(np.sum(1 / waves.counts))
     return bool(np.median(waves.errors[2]) > SWAMPED * expected)
+
+
+def opposed(subjects: Mapping[str, Erps]) -> list[str]:
+    """Those whose response is the others' upside down, as with reversed labels or polarity."""
+    if len(subjects) < FEWEST_TO_OPPOSE:
+        return []
+    try:
+        means = on_common_channels(subjects, ALL)[1]
+    except InputError:  # nor will they be averaged
+        return []
+    waves = means[:, 1] - means[:, 0]
+    waves = (waves - waves.mean(axis=2, keepdims=True)).reshape(len(waves), -1)  # drift decides the mean
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True) + 1e-300
+    others = waves.sum(axis=0) - waves
+    is_opposed = np.sum(waves * others, axis=1) < OPPOSITE * np.linalg.norm(others, axis=1)
+    return [name for name, holds in zip(subjects, is_opposed, strict=True) if holds]

@@ -87,7 +87,7 @@ def test_standard_errors_hold_though_flashes_overlap_and_responses_drift(rng):
 
 @pytest.mark.parametrize(("flashes", "height"), [(24, 8), (72, 2), (72, 8)])
 def test_standard_errors_hold_with_few_targets_and_a_faint_response(rng, flashes, height):
-    """With 4 or 12 targets. The plain spread of the resamples covers under 88% in each case."""
+    """With 4 or 12 targets."""
     misses = []
     for _ in range(200):
         labels = speller_labels(rng, flashes)
