@@ -82,7 +82,7 @@ class Classes:
         return np.sqrt(self.chance * np.maximum(self._chi_squares - len(self.difference), 0))
 
     def differ(self, odds: float = 1e4) -> bool:
-        """Over all channels and times, by more than labels dealt at random give once in `odds` tries."""
+        """Over all channels and times, by more than labels dealt at random would give."""
         values, freedom = self.epochs - self.epochs.mean(axis=0), 1.0
         for _ in ("times", "channels"):  # each is whitened without the labels, as far as its noise allows
             rows = values.reshape(-1, values.shape[2])

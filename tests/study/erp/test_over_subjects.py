@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -73,24 +74,23 @@ def test_two_groups_are_compared_by_welch_t(rng):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_the_p_between_groups_is_two_sided(sign):
-    """With one point, the cluster's p is that of an exact permutation test of its t."""
-    samples = (
-        sign * np.array([1.2, 2.9, 2.1, 3.3, 0.4, 1.9]),
-        sign * np.array([0.1, 1.3, -0.8, 0.9, 1.5, -0.2]),
-    )
+def test_the_p_between_groups_is_two_sided(rng, sign):
+    """With one time and no neighbours, each cluster is a point, and the test is that of the largest |t|."""
+    samples, names = rng.normal(size=(2, 6, 80)), tuple(f"x{number}" for number in range(80))
 
-    def one_point(value):
-        means = np.array([0, value])[:, None, None]
-        return Erps(
-            ("Pz",), TIMES_S[:1], "uV", {}, {ALL: Waves(np.array([9, 9]), means, means, means[0])}, None
-        )
+    def one_time(values):
+        means = np.array([0 * values, sign * values])[..., None]
+        waves = {ALL: Waves(np.array([9, 9]), means, means, means[0])}
+        return Erps(names, TIMES_S[:1], "uV", {}, waves, None)
 
-    groups = [{f"{value}": one_point(value) for value in sample} for sample in samples]
-    [cluster] = cluster_test(groups, permutations=3000).table.itertuples()
-    exact = stats.permutation_test(samples, lambda a, b, axis: a.mean(axis) - b.mean(axis))
-    assert cluster.p == pytest.approx(exact.pvalue, rel=0.25)
-    assert cluster.mass == pytest.approx(stats.ttest_ind(*samples).statistic)
+    groups = [{str(values[0]): one_time(values) for values in sample} for sample in samples]
+    first = cluster_test(groups, permutations=1000).table.iloc[0]
+    everyone = np.vstack(samples)
+    sides = np.array([np.isin(range(12), side) for side in combinations(range(12), 6)])
+    halves = (np.array([everyone[side] for side in each]) for each in (sides, ~sides))
+    largest = np.abs(stats.ttest_ind(*halves, axis=1).statistic).max(axis=1)
+    assert abs(first.mass) == pytest.approx(largest[0])
+    assert first.p == pytest.approx(np.mean(largest >= largest[0]), abs=0.04)
 
 
 def test_a_test_with_no_power_is_refused(rng):
