@@ -10,7 +10,7 @@ import numpy as np
 from p300sda.arrays import Booleans, Integers
 from p300sda.errors import InputError
 from p300sda.recordings.events.flashes import Flashes, named, required_values
-from p300sda.recordings.events.targets import as_text, position_of, rows_by_letter
+from p300sda.recordings.events.targets import cell_text, position_of, rows_by_letter
 from p300sda.recordings.manifest.event_keys import SpellerSettings
 from p300sda.recordings.recording import Recording, Values
 from p300sda.recordings.trials import UNKNOWN, Speller
@@ -82,7 +82,7 @@ def _lit_by_cells(cells: Values, items: Sequence[str], column: str) -> Booleans:
         raise InputError('"events: lit" needs the items. Set "speller: items" or "matrix" in the manifest.')
     distinct, inverse = np.unique(cells, return_inverse=True)
     table = np.zeros((len(distinct), len(items)), bool)
-    for row, cell in zip(table, map(as_text, distinct.tolist()), strict=True):
+    for row, cell in zip(table, map(cell_text, distinct.tolist()), strict=True):
         words = re.findall(r"""[^\s,;|'"\[\]()]+""", cell)
         for parts in ([cell], cell.split(), words, list(cell)):
             found = [position_of(part, items) for part in parts]

@@ -76,7 +76,7 @@ def position_of(name: str, items: Sequence[str]) -> int | None:
     return next((items.index(each) for each in spellings if each in items), None)
 
 
-def as_text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     """A column with empty cells holds its whole numbers as floats."""
     return f"{cell:g}".replace("nan", "") if isinstance(cell, float) else str(cell)
 
@@ -85,7 +85,7 @@ def attended(cells: Values, letters: Integers, column: str) -> list[str]:
     """Each letter's target, from a column that names it at every flash."""
     targets = []
     for letter, rows in rows_by_letter(letters).items():
-        names = set(map(as_text, np.unique(cells[rows]).tolist())) - {"", "n/a"}
+        names = set(map(cell_text, np.unique(cells[rows]).tolist())) - {"", "n/a"}
         if len(names) > 1:
             raise InputError(f'"{column}" holds {listed(sorted(names))} in letter {letter + 1}. {SET_BOUNDS}')
         targets.append(names.pop() if names else "")

@@ -15,6 +15,7 @@ from p300sda.recordings.events.drift import require_no_drift
 from p300sda.recordings.events.flash_patterns import recoded, with_all_groups
 from p300sda.recordings.events.marker_checks import ONE_CLASS
 from p300sda.recordings.events.markers import described
+from p300sda.recordings.manifest.event_keys import Events
 from p300sda.recordings.names import channel_key
 from p300sda.recordings.subject import Subject
 from p300sda.recordings.trials import NONTARGET, TARGET, UNKNOWN, Speller, Trials
@@ -76,7 +77,14 @@ def _require_mixed_files(runs: list[RunEpochs]) -> None:
         )
 
 
-def require_both_classes(trials: Trials, runs: list[RunEpochs]) -> None:
+def require_both_classes(trials: Trials, runs: list[RunEpochs], events: Events) -> None:
+    key = "labels" if events.labels else "attended"
+    if (column := getattr(events, key)) and not any((run.labels == TARGET).any() for run in runs):
+        raise InputError(
+            f'no flash is labelled target: "{column}" is missing, or marks none. Check "events: {key}"'
+            + ' and "events: target"' * bool(events.labels)
+            + " in the manifest."
+        )
     for label, name in ((TARGET, "target"), (NONTARGET, "nontarget")):
         if not (trials.flashes["label"] == label).any():
             if any((run.labels == label).any() for run in runs):

@@ -85,7 +85,7 @@ def stimulation_of(
         letters = np.full(len(letters), UNKNOWN)
     if speller and is_decoded and recording.targets and recording.speller is None:
         targets.require_layout_fits(labels, codes, letters, speller, recording.targets)
-    text = _targets(text, recording, flashes, letters, speller, entry)
+    text = _targets(text, recording, flashes, letters, speller, entry, notes)
     labels = targets.with_targets(labels, codes, letters, speller, text, entry.speller.idle)
 
     if count := np.count_nonzero(labels == UNLABELLED):
@@ -114,11 +114,15 @@ def _targets(
     letters: Integers,
     speller: Speller | None,
     entry: SubjectEntry,
+    notes: list[str],
 ) -> Sequence[str]:
     """What was to be selected in each letter, by the manifest's text, by a column or by the file's header."""
     column = entry.events.attended
-    if column and not text and (cells := values_at(column, flashes.own, recording)) is not None:
-        text = targets.attended(cells, letters, column)
+    if column and not text:
+        if (cells := values_at(column, flashes.own, recording)) is None:
+            notes.append(f'it has no "{column}"')
+        else:
+            text = targets.attended(cells, letters, column)
     if text and speller is None:
         raise InputError(
             'labels can follow from a text only with "speller" and "events: codes" in the manifest.'

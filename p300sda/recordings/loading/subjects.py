@@ -137,5 +137,5 @@ def load_subject(
             if not loading.problems:  # or what is missing may be in the files that failed
                 text.require_all_used()
                 if not subject.for_prediction:
-                    require_both_classes(loading.trials[0], loading.runs[0])
+                    require_both_classes(loading.trials[0], loading.runs[0], subject.entry.events)
     return loading

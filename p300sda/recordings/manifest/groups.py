@@ -6,6 +6,7 @@ from pathlib import Path
 
 from p300sda import limits
 from p300sda.errors import InputError
+from p300sda.recordings.manifest.patterns import subject_key
 from p300sda.recordings.names import first_spellings
 from p300sda.recordings.recording import find_name
 from p300sda.recordings.subject import Run
@@ -19,12 +20,12 @@ def groups_of(
     subjects: Collection[str], groups: str | dict[str, tuple[str, ...]] | None, folder: Path
 ) -> dict[str, str]:
     """By the manifest's lists, or by the column of `folder`'s participants.tsv that it names."""
-    spelling = {subject.casefold(): subject for subject in subjects}
+    spelling = {subject_key(subject): subject for subject in subjects}
     if isinstance(groups, str):
         rows = _participants(folder / PARTICIPANTS, groups)
         # The table may list more people than this data set has, and BIDS writes "sub-" before each.
         names = (
-            (spelling.get(name.casefold()) or spelling.get(name.casefold().removeprefix("sub-")), group)
+            (spelling.get(subject_key(name)) or spelling.get(subject_key(name).removeprefix("sub-")), group)
             for name, group in rows
         )
         members = [(name, group) for name, group in names if name]
@@ -37,7 +38,7 @@ def groups_of(
         members = [(name, group) for group, names in (groups or {}).items() for name in names]
     found: dict[str, str] = {}
     for name, group in members:
-        if (subject := spelling.get(name.casefold())) is None:
+        if (subject := spelling.get(subject_key(name))) is None:
             raise InputError(
                 f'the group "{group}" has a subject "{name}" that is not found. '
                 f"{nearest_hint(name, subjects)}"
@@ -74,6 +75,10 @@ def _participants(path: Path, column: str) -> list[tuple[str, str]]:
             'Restore it, or list each group\'s subjects under "groups".'
         ) from error
     header, *rows = [row for row in rows if any(row)] or [[]]
+    if len(header) == 1:
+        raise InputError(
+            f"{path.name} has no tab in its first line. Save it with tabs, and the header first."
+        )
     places = []
     for name in (_SUBJECT_COLUMN, column):
         if (found := find_name(name, header)) is None:

@@ -10,7 +10,7 @@ from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.download import fetch
 from p300sda.recordings.manifest.groups import groups_in_paths, groups_of
 from p300sda.recordings.manifest.matching import matching_runs
-from p300sda.recordings.manifest.patterns import fields_in
+from p300sda.recordings.manifest.patterns import fields_in, subject_key
 from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
 from p300sda.recordings.names import natural_key
@@ -174,8 +174,9 @@ class Manifest:
         if not runs and not (only and pinned and self.may_download):
             raise InputError(self._nothing_found(name))
         expected = [*runs, *dataset.subjects, *(filter(None, pinned) if self.may_download else ())]
+        excluded = set(map(subject_key, dataset.exclude_subjects))
         runs = {
-            subject: runs.get(subject, []) for subject in expected if subject not in dataset.exclude_subjects
+            subject: runs.get(subject, []) for subject in expected if subject_key(subject) not in excluded
         }
         if not runs:
             raise InputError(f'data set {name}: "exclude_subjects" leaves no subject.')

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from p300sda.recordings.manifest.patterns import fill, find_files
+from p300sda.recordings.manifest.patterns import fill, find_files, subject_key
 from p300sda.recordings.manifest.schema import Dataset, SubjectEntry
 from p300sda.recordings.names import first_spellings
 from p300sda.recordings.readers.companions import later_parts
@@ -35,7 +35,7 @@ def matching_runs(dataset: Dataset, name: str, folder: Path) -> dict[str, list[R
 def _files_by_subject(dataset: Dataset, name: str, folder: Path) -> dict[str, dict[Path, Fields]]:
     own = {subject: entry.files for subject, entry in dataset.subjects.items() if entry.files}
     found: dict[str, dict[Path, Fields]] = defaultdict(dict)
-    spelling = {subject.casefold(): subject for subject in dataset.subjects}  # s01 is S01, as on Windows
+    spelling = {subject_key(subject): subject for subject in dataset.subjects}
     for owner, patterns in [(None, dataset.files), *own.items()]:
         for pattern in patterns:
             pattern = pattern if owner is None else fill(pattern, {"subject": owner})
@@ -44,7 +44,7 @@ def _files_by_subject(dataset: Dataset, name: str, folder: Path) -> dict[str, di
                 matches = {folder / pattern: {}}  # named outright, so its absence is a fault
             for path, fields in sorted(matches.items()):
                 written = fields.get("subject", name)
-                subject = owner or spelling.setdefault(written.casefold(), written)
+                subject = owner or spelling.setdefault(subject_key(written), written)
                 if owner or subject not in own:
                     found[subject].setdefault(path, {"subject": subject} | fields)
     return found

@@ -116,6 +116,13 @@ def test_groups_that_change_are_read_from_an_event_table(tmp_path, written):
     assert (targets_of(trials), find_letters(trials)[0].sequence_length) == ("GOUP", 18)
 
 
+@pytest.mark.parametrize("key", ["labels", "attended"])
+def test_a_missing_source_of_labels_is_named(tmp_path, key):
+    save_coded(tmp_path / "s.mat")
+    message = refusal(tmp_path, "s.mat", events=CODES | {key: "goal"}, speller={"matrix": list(MATRIX)})
+    assert f'"goal" is missing, or marks none. Check "events: {key}"' in message
+
+
 def test_groups_that_change_are_read_from_a_state_for_each_item(tmp_path):
     run = BOARDS[0]
     states = {f"lit_{k:02d}": held(run, lit) for k, lit in enumerate(run.lit.T)}

@@ -116,3 +116,14 @@ def test_groups_from_folders_never_merge_two_people(tmp_path):
     assert [subject.group for subject in subjects_of(tmp_path, "{group}/{subject}.edf")] == ["young", "old"]
     touch(tmp_path, "old/s1.edf")
     assert "s1 has files in the groups old, young" in refusal(tmp_path, "{group}/{subject}.edf")
+
+
+def test_a_subject_is_the_same_in_any_letter_case_and_however_its_accents_are_stored(tmp_path):
+    for name in ("Zoe\u0308", "Rene\u0301", "s03"):
+        (tmp_path / f"{name}.mat").touch()
+    (tmp_path / "participants.tsv").write_text("participant_id\tage\nZo\u00eb\told\n", encoding="utf-8")
+    [subject] = subjects_of(tmp_path, "{subject}.mat", groups="age", exclude_subjects=["S03", "Ren\u00e9"])
+    assert (subject.name, subject.group) == ("Zoe\u0308", "old")
+    (tmp_path / "participants.tsv").write_text("participant_id,age\ns03,old\n")
+    with pytest.raises(InputError, match="Save it with tabs"):
+        subjects_of(tmp_path, "{subject}.mat", groups="age")
