@@ -57,11 +57,12 @@ def test_a_run_of_inverted_polarity_is_refused(tmp_path):
         load(tmp_path, *runs[:2], times(runs[2], -1))
 
 
-def test_a_file_of_targets_alone_is_no_reversal(tmp_path):
+def test_a_file_of_targets_alone_is_refused_as_that_and_not_as_reversed(tmp_path):
     for number, run in enumerate([sound(1), only(sound(2), sound(2).labels == 1)]):
         epochs = lab.plain_epochs(run.signal, run.onsets)
         np.savez(tmp_path / f"run{number}.npz", X=epochs, y=run.labels + 1, sfreq=32)
-    assert len(lab.load(tmp_path, "run{run}.npz").data) == 288 + 48
+    refusal = lab.refusal(tmp_path, "run{run}.npz")
+    assert "only targets in run1.npz" in refusal and "reversed" not in refusal
 
 
 @pytest.mark.parametrize("gain", [1e-6, 0.3, 3, 24, 1e3])
