@@ -24,7 +24,9 @@ _ODD_PAUSES = 0.02  # that are unlike the recording's others
 _CUTS = {0.002: 0.9, 0.9: 0.1}  # the share of letters that stop within a sequence: in most studies, in a few
 _EVEN = 0.8  # of studies give every letter as many sequences
 _WOBBLE = 0.15  # of rests or pauses that are only about equal, as a share of their length
+_RESTS = 0.01  # of spellers have a rest of any one length after each sequence
 _NO_REST = 0.01  # after a sequence, where the others have one
+_STATED = 1000.0  # the odds of letters that are as long as the manifest says
 _REPEAT = 0.002  # the likelihood of a code that comes twice in a sequence, against that of a random one
 
 _MOST_REPEATS = 0.03  # of the flashes, if they come in sequences at all
@@ -64,9 +66,8 @@ class Series:
         self.length, self.beat_s, self.beats = length, rhythm.beat_s, rhythm.beats[rhythm.is_gap].round(1)
         slack = rhythm.slack[rhythm.is_gap]
         self.jitter = np.where(slack > 0, slack / 3, 0.3 * np.sqrt(self.beats)).round(2)
-        self.loss = (len(self.beats) + 0.5) / (
-            len(rhythm.beats) + 1
-        )  # the share of intervals with a lost flash
+        # The share of intervals that hold a lost flash. At first every gap counts.
+        self.loss = (len(self.beats) + 0.5) / (len(rhythm.beats) + 1)
         self.burst = np.r_[0, rhythm.is_gap.cumsum()]
         self.sizes, flashes = np.bincount(self.burst), np.arange(len(self.burst))
         self.offsets = flashes - (self.sizes.cumsum() - self.sizes)[self.burst]
@@ -120,15 +121,13 @@ class Series:
         """Pauses of any length, of about the commonest, or of just one of `pauses`."""
         usual = _PAUSE_S / self.beat_s
         kinds = [(usual, _PAUSE_SPREAD, 1.0)]
-        for pause, spread in [
-            *((pause, jitter / pause) for pause in pauses),
-            *((p, _WOBBLE) for p in pauses[:1]),
-        ]:
+        exact, about = [(each, jitter / each) for each in pauses], [(each, _WOBBLE) for each in pauses[:1]]
+        for pause, spread in exact + about:  # as probable as a length within that spread
             kinds.append((pause, spread, 2.5 * spread * pause * _lognormal(pause, usual, _PAUSE_SPREAD)))
         # Or of a length that no gap has. Without this, one gap would be a pause too easily.
         kinds.append((1e6 * usual, 1.0, max(2 - sum(prior for *_, prior in kinds[1:]), 0.1)))
         rows = [
-            (rest, wobble, pause, spread, cuts, prior * share * (0.01 if rest else 1))
+            (rest, wobble, pause, spread, cuts, prior * share * (_RESTS if rest else 1))
             for rest in rests
             for wobble in {0, _WOBBLE * rest}
             for pause, spread, prior in kinds
@@ -220,7 +219,7 @@ class Series:
 def _odds_of_even(least: Integers, most: Integers, total: int, sequences: int | None) -> float:
     """The log-odds of letters that end after so many sequences, if all are equally long, against chance."""
     if sequences:  # some of its letters may have no pause between them
-        odds = 1000.0 * (most // sequences * sequences >= least).all()
+        odds = _STATED * (most // sequences * sequences >= least).all()
         return _log(odds * (1 if total % sequences == 0 else 0.2 / sequences))
     if not len(least):
         return 0.0
