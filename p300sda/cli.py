@@ -149,8 +149,8 @@ def execute(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Subjects and folds fill the cores; a pool of BLAS threads would only take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make millions of lasting objects, which the collector would search again and again.
-    gc.set_threshold(200_000)
+    # Imports make nearly a million lasting objects, which the collector would search again and again.
+    gc.set_threshold(1_000_000)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = execute(sys.argv[1:])
     gc.freeze()

@@ -22,6 +22,16 @@ def marker_key(name: object) -> str:
     return str(int(number[1])) if number else text
 
 
+def may_mean(typed: str, name: str) -> bool:
+    """Whether two numbered names differ only in padding or a prefix, as "3", "S3" and "sub-S03" do."""
+    short, long = sorted(
+        (re.sub(r"[\W_]|(?<![0-9])0+(?=[0-9])", "", each.casefold()) for each in (typed, name)), key=len
+    )
+    return short == long or (
+        re.search("[0-9]", short) is not None and bool(re.fullmatch(rf"\D+{short}", long))
+    )
+
+
 def first_spellings(names: Iterable[str | None]) -> dict[str | None, str]:
     """For each name, the first that means the same: "Control" and "control." are one group."""
     first: dict[str, str] = {}

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -21,6 +22,12 @@ def can_fork() -> bool:
 def process_pool(size: int) -> Any:
     """The pool of the last call, unless it has broken or been shut down. Its first job starts it."""
     return get_reusable_executor(size, context=_CONTEXT, timeout=None)  # an idle worker keeps its imports
+
+
+@cache
+def keep_imports() -> None:
+    """Call after a worker's job. loky searches for garbage every second, and need not search the imports."""
+    gc.freeze()
 
 
 class _ForkingContext(LokyContext):

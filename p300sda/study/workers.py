@@ -68,6 +68,14 @@ def _attempt_remotely(job: Callable[[Item], Value], item: Item) -> Value | Failu
     return attempt(job, item)
 
 
+def _attempt_in_process(job: Callable[[Item], Value], item: Item) -> Value | Failure:
+    from p300sda.study.processes import keep_imports
+
+    outcome = _attempt_remotely(job, item)
+    keep_imports()
+    return outcome
+
+
 def _processes_pay(subjects: int, jobs: int) -> bool:
     from p300sda.study.processes import can_fork
 
@@ -122,7 +130,8 @@ class Workers:
 
         That is why this uses joblib's executor and not its `Parallel`, which would give up on all the rest.
         """
-        guarded = partial(attempt if self.scheduler == "threads" else _attempt_remotely, job)
+        here = {"threads": attempt, "processes": _attempt_in_process}
+        guarded = partial(here.get(self.scheduler, _attempt_remotely), job)
         waiting, suspects = deque(items), deque[Item]()
         # One more than there are workers, so that none waits while a result is saved.
         width = len(items) if ":" in self.scheduler else self.jobs + 1

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from p300sda.errors import InputError
@@ -13,7 +14,7 @@ from p300sda.recordings.manifest.matching import matching_runs
 from p300sda.recordings.manifest.patterns import fields_in, subject_key
 from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
-from p300sda.recordings.names import natural_key
+from p300sda.recordings.names import may_mean, natural_key
 from p300sda.recordings.readers import Readers, moabb, require_known
 from p300sda.recordings.subject import Run, Subject
 from p300sda.settings.validation import load_settings, validate_settings
@@ -178,6 +179,13 @@ class Manifest:
         runs = {
             subject: runs.get(subject, []) for subject in expected if subject_key(subject) not in excluded
         }
+        # A name may match nobody, as when the subject's files were removed too; but not by a slip.
+        for typed, kept in product(excluded.difference(map(subject_key, expected)), runs):
+            if may_mean(typed, kept):
+                raise InputError(
+                    f'data set {name}: "exclude_subjects" names "{typed}", which is not found. Write "{kept}" '
+                    "if you mean that subject, or else remove the name."
+                )
         if not runs:
             raise InputError(f'data set {name}: "exclude_subjects" leaves no subject.')
         return runs

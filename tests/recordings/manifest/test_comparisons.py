@@ -95,6 +95,18 @@ def test_groups_from_the_manifest_change_no_setting(tmp_path):
     assert 'groups "a" and "b"' in refusal(tmp_path, "{subject}.edf", groups={"a": "s1", "b": "s1"})
 
 
+@pytest.mark.parametrize("typed", ["3", "03", "s3", "S_03", "sub-S03"])
+def test_an_exclusion_that_just_misses_its_subject_is_refused(tmp_path, typed):
+    touch(tmp_path, "S03.edf", "S13.edf", "S30.edf")
+    assert 'Write "S03"' in refusal(tmp_path, "{subject}.edf", exclude_subjects=typed)
+
+
+@pytest.mark.parametrize("typed", ["S04", "P03", "0", "S", "S103", "S03b"])
+def test_a_subject_whose_files_are_gone_may_stay_excluded(tmp_path, typed):
+    touch(tmp_path, "S03.edf", "S13.edf", "S30.edf")
+    assert len(subjects_of(tmp_path, "{subject}.edf", exclude_subjects=typed)) == 3
+
+
 def test_groups_from_participants_tsv_stay_text(tmp_path):
     touch(tmp_path, *(f"study/sub-{name}/eeg/sub-{name}_task-p_eeg.edf" for name in ("01", "02", "03", "04")))
     keys = {"bids": {"folder": "study"}}
