@@ -183,8 +183,8 @@ class Manifest:
         for typed, kept in product(excluded.difference(map(subject_key, expected)), runs):
             if may_mean(typed, kept):
                 raise InputError(
-                    f'data set {name}: "exclude_subjects" names "{typed}", which is not found. Write "{kept}" '
-                    "if you mean that subject, or else remove the name."
+                    f'data set {name}: "exclude_subjects" names "{typed}", which is not found. '
+                    f'Write "{kept}" if you mean that subject, or else remove the name.'
                 )
         if not runs:
             raise InputError(f'data set {name}: "exclude_subjects" leaves no subject.')
