@@ -179,5 +179,9 @@ def test_a_changed_study_gives_the_clean_result_or_is_refused(clean, tmp_path, s
     got, expected = (each.subjects.set_index("subject").auc for each in (results, clean))
     assert got["anna"] == pytest.approx(expected["anna"], abs=study.slack), change.__name__
     letters = results.letters.query("subject == 'anna'")
+    if letters.empty:  # their bounds are in doubt, which does not touch the AUC
+        assert change in (shorten_pauses, lose_markers)
+        assert results.notes.query("subject == 'anna'").note.str.contains("speller: sequences").any()
+        return
     assert "".join(letters.target) == TEXT, change.__name__
     assert (letters.spelled == letters.target)[letters.confidence > 0.99].all(), change.__name__
