@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 
-_RUN_THE_SOLVER = "from p300sda.regularization import lars_en; lars_en([[1]], [1])"
+_RUN_THE_SOLVER = """
+import gc
+gc.disable()  # searches for garbage would take a sixth of the time
+from p300sda.regularization import lars_en
+lars_en([[1]], [1])
+gc.freeze()
+"""
 
 
 @contextmanager
@@ -23,10 +29,12 @@ def compiling_ahead() -> Iterator[None]:
 def _run_the_passes() -> None:
     import numpy as np
 
+    from p300sda.classifiers.autosda.whitening import whiten
     from p300sda.classifiers.sda.divergence import kl_divergence
     from p300sda.classifiers.sda.regression import standardised
     from p300sda.classifiers.training import TrainingSet
 
     training = TrainingSet.of(np.eye(4), [0, 0, 1, 1])
+    whiten(np.eye(4).reshape(4, 2, 2), training.rows)
     standardised(training)
     kl_divergence(training)

@@ -30,7 +30,7 @@ assert "sklearn" not in sys.modules
 def test_what_is_compiled_ahead_is_what_a_fit_needs():
     script = """
 import numpy as np
-from p300sda import GSDA
+from p300sda import GSDA, AutoSDA
 from p300sda.classifiers import compiling, passes
 from p300sda.regularization.elastic_net.lars_kernel import advance
 
@@ -40,7 +40,8 @@ def compiled():
 exec(compiling._RUN_THE_SOLVER)
 compiling._run_the_passes()
 ahead = compiled()
-GSDA().fit(np.random.default_rng(0).normal(size=(40, 6)), np.arange(40) % 2)
+for model in GSDA(), AutoSDA():
+    model.fit(np.random.default_rng(0).normal(size=(40, 2, 3)), np.arange(40) % 2)
 assert compiled() == ahead
 """
     subprocess.run([sys.executable, "-c", script], check=True)
