@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from p300sda.arrays import Floats
+from p300sda.classifiers.blas import scipy_on_one_thread
 from p300sda.classifiers.epochs import Picked, pick
 from p300sda.classifiers.scorer import Scorer
 from p300sda.classifiers.training import TrainingSet
@@ -76,7 +77,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, self.channels_, self.times_s_ = training.classes, channels, times_s
         self.trial_shape_ = training.trial_shape
         self.n_features_in_ = training.trial_shape[0]  # scikit-learn's meaning: the size of the second axis
-        self.scorer_ = self._learn(training)
+        with scipy_on_one_thread():
+            self.scorer_ = self._learn(training)
         return self
 
     @property

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from p300sda.classifiers.autosda.fit import fit_autosda
 from p300sda.classifiers.autosda.prior import Prior, join_priors
+from p300sda.classifiers.blas import scipy_on_one_thread
 from p300sda.classifiers.epochs import Picked, pick
 from p300sda.classifiers.training import TrainingSet
 from p300sda.errors import InputError
@@ -56,7 +57,8 @@ def summarise_subject(training: TrainingSet) -> Prior:
     """The prior from one subject. Joining these is cheap, so that each subject can be left out in turn."""
     if len(training.classes) != 2:
         raise InputError(f"a prior needs two classes, not {len(training.classes)}")
-    fit = fit_autosda(training)
+    with scipy_on_one_thread():
+        fit = fit_autosda(training)
     if fit.response is None:
         raise InputError("a prior needs trials of shape (trials, channels, times); these look like a table")
     return Prior(fit.response[None], fit.scorer.coef, fit.scorer.intercept)

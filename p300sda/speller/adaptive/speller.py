@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from p300sda import limits
 from p300sda.arrays import Booleans, Floats
 from p300sda.classifiers.autosda.prior import Prior
+from p300sda.classifiers.blas import scipy_on_one_thread
 from p300sda.classifiers.epochs import pick, same_times
 from p300sda.classifiers.scorer import Scorer
 from p300sda.errors import InputError
@@ -101,6 +102,7 @@ class AdaptiveSpeller:
         self._searched: list[Record] = []
         self._latest: list[Record] = []  # those that still have their flashes
 
+    @scipy_on_one_thread()
     def update(
         self, X: ArrayLike, lit: ArrayLike, new_word: bool = False, *, onsets_s: ArrayLike | None = None
     ) -> Floats:
