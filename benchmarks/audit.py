@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 from scipy import signal as dsp
-from timing import arguments, print_table
+from timing import print_table, run_parts
 
 import p300sda
 from p300sda import InputError
@@ -289,14 +289,5 @@ def cost(data_dir):
     print_table(["simulated subjects of 1000 flashes", "search between them, ms a subject", "copies"], rows)
 
 
-def main():
-    parts = {"sound": sound, "edges": edges, "released": released, "faults": faults, "time": cost}
-    parser = arguments(__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    options = parser.parse_args()
-    for part in options.parts:
-        parts[part](options.data_dir)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, sound=sound, edges=edges, released=released, faults=faults, time=cost)

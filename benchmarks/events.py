@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 import numpy as np
-from timing import arguments, print_table
+from timing import print_table, run_parts
 
 from p300sda import InputError
 from p300sda.recordings import Recording, load_manifest, load_trials
@@ -214,14 +214,5 @@ def drift(data_dir):
     )
 
 
-def main():
-    parts = {"letters": letters, "drift": drift}
-    parser = arguments(__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    options = parser.parse_args()
-    for part in options.parts:
-        parts[part](options.data_dir)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, letters=letters, drift=drift)

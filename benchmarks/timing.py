@@ -19,6 +19,15 @@ def arguments(description):
     return parser
 
 
+def run_parts(description, **parts):
+    """Call the parts that the command line names, or all, with the folder of recordings."""
+    parser = arguments(description)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of {', '.join(parts)}")
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options.data_dir)
+
+
 def real_trials(data_dir, dataset):
     """Each subject's trials, after the paper's preprocessing."""
     return [
