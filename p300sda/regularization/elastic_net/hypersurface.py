@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from p300sda.regularization.elastic_net.bounds import stays_above, stays_below
 from p300sda.regularization.elastic_net.gram import WideGram
 from p300sda.regularization.elastic_net.problem import Problem, Search, Solution
-from p300sda.regularization.elastic_net.warm_start import point_at
+from p300sda.regularization.elastic_net.warm_start import point_at, stays_below
 
 _AUTHORS_GRID = np.logspace(0, -6, 10)
 _LONG = 400  # active features
@@ -19,8 +18,8 @@ def least_residual(problem: Problem) -> Solution:
 
     Of all knots on ten paths, it keeps that of least RSS after the factor 1 + lambda2. RSS is convex, so it
     lies above its tangent at the end of the first path, and only a knot whose l1 norm is large enough can do
-    better. A path that never reaches that norm is skipped, as is one with too high a floor under its RSS. A
-    long one is begun at that norm, from the signs of its neighbour's end.
+    better. A path that never reaches that norm is skipped. A long one is begun there, from the signs of
+    its neighbour's end.
     """
     *others, smallest = problem.candidates(_AUTHORS_GRID)
     search = Search("l-hypersurface", problem.n)
@@ -36,11 +35,12 @@ def least_residual(problem: Problem) -> Solution:
         return (height - search.least) / (steepness * (1 + lambda2))
 
     # A factorisation pays only against a long path, and needs the whole of X'X.
-    size = 0 if problem.max_features or isinstance(gram, WideGram) else path.size[-1]
-    long = size > _LONG
-    while long and others and stays_below(problem, others[0], l1_needed(others[0])):
-        del others[0]
-    while len(d1) / 4 < size <= _LONG and others and stays_above(problem, others[0], search.least):
+    long = path.size[-1] > _LONG and problem.max_features is None and not isinstance(gram, WideGram)
+    while (
+        long
+        and others
+        and stays_below(gram.rows, correlation, others[0] * d2, d1, l1_needed(others[0]), problem.n)
+    ):
         del others[0]
     for lambda2 in reversed(others) if long else others:
         if (l1 := l1_needed(lambda2)) < problem.l1_bound:

@@ -51,3 +51,16 @@ def point_at(
             return Point(coef, 2 * level, cholesky) if level > 0 else None
         signs[leaving], signs[entering] = 0, np.sign(pull[entering])
     return None
+
+
+def stays_below(
+    gram: Floats, correlation: Floats, ridge: Floats, d1: Floats, l1: float, total: float
+) -> bool:
+    """Whether sum(d1 * |b|) is under `l1` at lambda1 = 0, and so on the whole path. `total` is |t|^2."""
+    # sum(ridge * b^2) is at most total / 4, which often settles it by Cauchy and Schwarz's inequality.
+    if np.sqrt(total / 4 * np.sum(d1**2 / ridge)) < l1:
+        return True
+    matrix = gram.copy()
+    matrix.flat[:: len(matrix) + 1] += ridge
+    _, coef, failed = dposv(matrix.T, correlation, lower=True, overwrite_a=True)
+    return not failed and d1 @ np.abs(coef) < l1

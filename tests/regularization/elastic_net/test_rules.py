@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
-from p300sda.regularization.elastic_net import bounds, hypersurface, information
+from p300sda.regularization.elastic_net import hypersurface, information
 from p300sda.regularization.elastic_net.gram import Gram
 from p300sda.regularization.elastic_net.problem import Problem
 from p300sda.regularization.elastic_net.rules import RULES
@@ -46,19 +46,6 @@ def test_skipping_paths_does_not_change_the_authors_rule(seed, bound, long, monk
     lambda2, b = min(knots, key=lambda knot: np.sum((t - (1 + knot[0]) * X @ knot[1]) ** 2))
     solution = RULES["l-hypersurface"](problem)
     assert_allclose(solution.coef * (1 + solution.at("lambda2")), b * (1 + lambda2), atol=1e-5)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("lambda2", [1e-4, 0.05, 1, 10])
-def test_bounds_on_a_path_are_true_and_not_empty(seed, lambda2):
-    X, t, problem = regression(seed)
-    coefs = problem.path(lambda2).coefs
-    least = np.min(np.sum((t - (1 + lambda2) * coefs @ X.T) ** 2, axis=1))
-    longest = np.max(np.abs(coefs) @ problem.l1_weights)
-    assert not bounds.stays_above(problem, lambda2, least)
-    assert bounds.stays_above(problem, lambda2, least - 0.02 * len(t)) or lambda2 > 1e-3
-    assert not bounds.stays_below(problem, lambda2, longest * 0.999)
-    assert bounds.stays_below(problem, lambda2, longest * 1.001)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
