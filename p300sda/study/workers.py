@@ -24,7 +24,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 # Threads share out a subject's fits, which release the GIL. But the Python between the fits holds it, and
 # leaves cores idle. Processes then win, given a few subjects; more, if each must repay imports of its own.
-SUBJECTS_FOR_FORKS = 4
+SUBJECTS_FOR_FORKS = 4  # and one for each core, as a process does not share out its subject's fits
 SUBJECTS_TO_REPAY_A_PROCESS = 8
 MOST_THREADS_FOR_A_BATCH = 4  # with more, so many wait for the GIL that half those subjects repay one
 CONNECT_TIMEOUT_S = 10
@@ -80,7 +80,7 @@ def _processes_pay(subjects: int, jobs: int) -> bool:
     from p300sda.study.processes import can_fork
 
     for_each = SUBJECTS_TO_REPAY_A_PROCESS // (2 if jobs > MOST_THREADS_FOR_A_BATCH else 1)
-    return jobs > 1 and subjects >= (SUBJECTS_FOR_FORKS if can_fork() else for_each * jobs)
+    return jobs > 1 and subjects >= (max(SUBJECTS_FOR_FORKS, jobs) if can_fork() else for_each * jobs)
 
 
 class Workers:

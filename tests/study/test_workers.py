@@ -17,7 +17,7 @@ from p300sda.classifiers.methods import fit_method
 from p300sda.classifiers.training import TrainingSet
 from p300sda.settings.plugins import load_plugin
 from p300sda.study.pipeline import Scheme
-from p300sda.study.workers import Failure, Workers
+from p300sda.study.workers import Failure, Workers, _processes_pay
 from tests.classifiers import test_sda
 from tests.study.conftest import assert_same_tables, quick, run
 from tests.study.test_own_methods import PLUGIN
@@ -80,6 +80,21 @@ def test_every_scheme_gives_the_serial_result_on_every_backend(
     assert serial.subjects["method"].tolist() == ["autosda", "mine"] * 2
     for number, scheduler in enumerate(("threads", "processes", cluster)):
         assert_same_tables(run(folder, tmp_path / str(number), pipeline, jobs=2, scheduler=scheduler), serial)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "jobs", "forks", "expected"),
+    [
+        (4, 2, True, True),
+        (3, 2, True, False),
+        (4, 32, True, False),
+        (4, 2, False, False),
+        (16, 2, False, True),
+    ],
+)
+def test_processes_are_chosen_only_with_subjects_to_fill_them(monkeypatch, subjects, jobs, forks, expected):
+    monkeypatch.setattr("p300sda.study.processes.can_fork", lambda: forks)
+    assert _processes_pay(subjects, jobs) == expected
 
 
 def test_any_error_fails_its_item_alone():
