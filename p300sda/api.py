@@ -309,7 +309,7 @@ def spell(
     if not isinstance(one, Subject):
         one = subject_from_files(one, keys, readers=readers)
     lender = None if prior is None else load_prior(prior, pipeline.preprocessing)
-    with Workers(1, None, _console(quiet=True)).started(1):  # on these sizes, one BLAS thread is the fastest
+    with Workers(1, None, _console(quiet=True)).started(1):  # one BLAS thread, to round as the command does
         return spell_unlabelled(one, pipeline.preprocessing, spelling, lender, versions=versions())
 
 

@@ -190,15 +190,13 @@ class TrainingSet:
 
     def centred(self) -> Iterator[Floats]:
         """The trials less their mean, in blocks, so that they are never held whole."""
-        step = 256 if self.wide else max(1024, 2 * len(self.mean))
-        return (self._less(self.mean, slice(start, start + step)) for start in range(0, self.n, step))
-
-    def _less(self, origin: Floats, block: slice) -> Floats:
         from p300sda.classifiers.passes import subtract
 
-        out = np.empty((len(rows := self.rows[block]), len(origin)))
-        subtract(self.all_trials, rows, origin, out)
-        return out
+        step = 256 if self.wide else max(1024, 2 * len(self.mean))
+        for rows in np.split(self.rows, range(step, self.n, step)):
+            block = np.empty((len(rows), len(self.mean)))
+            subtract(self.all_trials, rows, self.mean, block)
+            yield block
 
     @property
     @once

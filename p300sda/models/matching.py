@@ -16,6 +16,7 @@ from p300sda.arrays import Floats
 from p300sda.errors import InputError
 from p300sda.models.letters import find_letters
 from p300sda.recordings import Subject
+from p300sda.recordings.audit.amplitudes import usual_swing
 from p300sda.recordings.epochs.channels import with_names
 from p300sda.recordings.manifest.patterns import fields_in
 from p300sda.recordings.names import channel_key
@@ -207,8 +208,7 @@ class Origin(Settings):
 
 def swing_of(epochs: Floats) -> float:
     """The typical swing within an epoch, which neither offsets nor artefacts move."""
-    swings = np.ptp(epochs, axis=2) if epochs.shape[2] > 1 else np.abs(epochs)
-    return float(np.median(swings[swings > 0])) if swings.any() else 0.0
+    return usual_swing(np.ptp(epochs, axis=2) if epochs.shape[2] > 1 else np.abs(epochs))
 
 
 def roughness_of(epochs: Floats) -> Floats:

@@ -22,10 +22,15 @@ def marker_key(name: object) -> str:
     return str(int(number[1])) if number else text
 
 
+def subject_key(name: str) -> str:
+    """Letter case makes no difference, as on Windows; nor an accent that is stored apart, as on macOS."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def may_mean(typed: str, name: str) -> bool:
     """Whether two numbered names differ only in padding or a prefix, as "3", "S3" and "sub-S03" do."""
     short, long = sorted(
-        (re.sub(r"[\W_]|(?<![0-9])0+(?=[0-9])", "", each.casefold()) for each in (typed, name)), key=len
+        (re.sub(r"[\W_]|(?<![0-9])0+(?=[0-9])", "", subject_key(each)) for each in (typed, name)), key=len
     )
     return short == long or (
         re.search("[0-9]", short) is not None and bool(re.fullmatch(rf"\D+{short}", long))

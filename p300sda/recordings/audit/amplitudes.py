@@ -1,7 +1,6 @@
 """Gains that change within a subject, and amplitudes that EEG cannot have."""
 
 from dataclasses import dataclass
-from statistics import median
 
 import numpy as np
 
@@ -84,13 +83,14 @@ def _levels(epochs: Floats) -> Floats:
     return np.log(np.transpose(levels) + 1e-300) / 2
 
 
-def usual_swing(run: RunEpochs) -> float:
-    return median([swing for swing in run.swings.tolist() if swing > 0] or [0.0])
+def usual_swing(swings: Floats) -> float:
+    """The median of those that are not flat, or 0."""
+    return float(np.median(swings[swings > 0])) if swings.any() else 0.0
 
 
 def has_impossible_amplitude(run: RunEpochs) -> bool:
     lowest, highest = PLAUSIBLE_UV
-    return run.unit == "uV" and not lowest <= (usual_swing(run) or lowest) <= highest
+    return run.unit == "uV" and not lowest <= (usual_swing(run.swings) or lowest) <= highest
 
 
 def channel_notes(run: RunEpochs) -> list[str]:
@@ -100,7 +100,7 @@ def channel_notes(run: RunEpochs) -> list[str]:
     ):
         if values.any() and (twin := seen.setdefault(values.tobytes(), name)) != name:
             notes.append(f"channel {name} is a copy of {twin}")
-    if len(noisy := np.flatnonzero(run.swings > _NOISY * usual_swing(run))):
+    if len(noisy := np.flatnonzero(run.swings > _NOISY * usual_swing(run.swings))):
         notes.append(
             f"channel {listed([run.channels[row] for row in noisy])} is over {_NOISY} times as large as the "
             'others, and may be broken (see "exclude_channels")'

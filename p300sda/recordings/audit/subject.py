@@ -144,6 +144,6 @@ def _with_own_notes(run: RunEpochs) -> RunEpochs:
     run = replace(run, notes=[*run.notes, *amplitudes.channel_notes(run)])
     if not amplitudes.has_impossible_amplitude(run):
         return run
-    size = "small" if amplitudes.usual_swing(run) < 1 else "large"
+    size = "small" if amplitudes.usual_swing(run.swings) < 1 else "large"
     note = f'the amplitude is far too {size} for EEG, so no figure is given in microvolts (see "unit")'
     return replace(run, unit="a.u.", notes=[*run.notes, note])

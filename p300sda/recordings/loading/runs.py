@@ -9,7 +9,7 @@ import numpy as np
 from p300sda import limits
 from p300sda.arrays import Floats, Integers
 from p300sda.errors import InputError
-from p300sda.recordings.audit.amplitudes import PLAUSIBLE_UV
+from p300sda.recordings.audit.amplitudes import PLAUSIBLE_UV, usual_swing
 from p300sda.recordings.audit.contrast import contrast_of
 from p300sda.recordings.epochs.channels import choose_features, rows_of, with_bids_channels, with_names
 from p300sda.recordings.epochs.cutting import USED, cut_continuous, cut_epochs
@@ -132,7 +132,7 @@ def _cut(
 
 def _scale(recording: Recording, stated: str | None, swings: Floats, notes: list[str]) -> tuple[float, str]:
     """The factor to microvolts, by the file's word if that is believable and else by the manifest's."""
-    swing = float(np.median(swings[swings > 0])) if swings.any() else 0.0
+    swing = usual_swing(swings)
     lowest, highest = PLAUSIBLE_UV
     if stated == "counts":
         return 1.0, "a.u."

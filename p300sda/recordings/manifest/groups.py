@@ -6,8 +6,7 @@ from pathlib import Path
 
 from p300sda import limits
 from p300sda.errors import InputError
-from p300sda.recordings.manifest.patterns import subject_key
-from p300sda.recordings.names import first_spellings
+from p300sda.recordings.names import first_spellings, subject_key
 from p300sda.recordings.recording import find_name
 from p300sda.recordings.subject import Run
 from p300sda.settings.wording import listed, nearest_hint

@@ -11,10 +11,10 @@ from p300sda.recordings.manifest import bids
 from p300sda.recordings.manifest.download import fetch
 from p300sda.recordings.manifest.groups import groups_in_paths, groups_of
 from p300sda.recordings.manifest.matching import matching_runs
-from p300sda.recordings.manifest.patterns import fields_in, subject_key
+from p300sda.recordings.manifest.patterns import fields_in
 from p300sda.recordings.manifest.runs import absent, chosen_files, distinctly_named
 from p300sda.recordings.manifest.schema import Dataset, ManifestFile, SubjectEntry
-from p300sda.recordings.names import may_mean, natural_key
+from p300sda.recordings.names import may_mean, natural_key, subject_key
 from p300sda.recordings.readers import Readers, moabb, require_known
 from p300sda.recordings.subject import Run, Subject
 from p300sda.settings.validation import load_settings, validate_settings

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from p300sda.recordings.manifest.patterns import fill, find_files, subject_key
+from p300sda.recordings.manifest.patterns import fill, find_files
 from p300sda.recordings.manifest.schema import Dataset, SubjectEntry
-from p300sda.recordings.names import first_spellings
+from p300sda.recordings.names import first_spellings, subject_key
 from p300sda.recordings.readers.companions import later_parts
 from p300sda.recordings.subject import Run, event_files, events_path
 

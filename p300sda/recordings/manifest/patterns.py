@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -86,11 +85,6 @@ def in_results(path: Path) -> bool:
             with path.open("rb") as file:
                 return file.read(8) in (b"dataset,", b"\r\n")  # each table's first column, if it has any
     return False
-
-
-def subject_key(name: str) -> str:
-    """Letter case makes no difference, as on Windows; nor an accent that is stored apart, as on macOS."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def fill(pattern: str, fields: dict[str, str]) -> str:
